@@ -1,0 +1,164 @@
+//! Bases and their search. An operator crosses over as a list of column indices.
+
+use bitlore::basis::{self, Method, Operator, Scored, Search};
+use numpy::PyReadonlyArray1;
+use pyo3::prelude::*;
+
+use crate::bits::Bits;
+use crate::error::{InputError, OrRaise};
+use crate::run::Runner;
+
+type Columns = Vec<usize>;
+type Weights<'py> = Option<PyReadonlyArray1<'py, u64>>;
+
+fn to_columns(operators: impl IntoIterator<Item = Operator>) -> Vec<Columns> {
+    operators.into_iter().map(|operator| operator.columns().collect()).collect()
+}
+
+fn from_columns(operators: Vec<Columns>) -> PyResult<Vec<Operator>> {
+    operators.into_iter().map(|columns| Operator::from_columns(columns).or_raise()).collect()
+}
+
+fn as_slice<'a>(weights: &'a Weights) -> PyResult<Option<&'a [u64]>> {
+    Ok(weights.as_ref().map(|weights| weights.as_slice()).transpose()?)
+}
+
+/// Operators with their scores.
+#[derive(IntoPyObject)]
+pub struct Scores {
+    operators: Vec<Columns>,
+    counts: Vec<u64>,
+    n_rows: u64,
+}
+
+impl Scores {
+    fn new(elements: &[Scored], n_rows: u64) -> Self {
+        let operators = to_columns(elements.iter().map(|element| element.operator));
+        Self { operators, counts: elements.iter().map(|element| element.count).collect(), n_rows }
+    }
+}
+
+#[derive(IntoPyObject)]
+pub struct Found {
+    scores: Scores,
+    method: &'static str,
+    max_order: Option<usize>,
+    is_optimal: bool,
+    /// Each pass's variables, order and result.
+    passes: Vec<(Vec<Columns>, usize, Scores)>,
+}
+
+/// Independent operators and their inverse.
+#[pyclass(frozen, module = "bitlore._core")]
+pub struct Basis(basis::Basis);
+
+#[pymethods]
+impl Basis {
+    #[new]
+    fn new(operators: Vec<Columns>) -> PyResult<Self> {
+        basis::Basis::new(from_columns(operators)?).map(Self).or_raise()
+    }
+
+    #[getter]
+    fn operators(&self) -> Vec<Columns> {
+        to_columns(self.0.operators().iter().copied())
+    }
+
+    fn inverse(&self) -> Self {
+        Self(self.0.inverse())
+    }
+
+    fn coordinates(&self, operators: Vec<Columns>) -> PyResult<Vec<Columns>> {
+        let coordinates =
+            from_columns(operators)?.into_iter().map(|operator| self.0.coordinates(operator));
+        coordinates.collect::<Result<Vec<_>, _>>().map(to_columns).or_raise()
+    }
+
+    fn transform(&self, py: Python, bits: &Bits, runner: &Runner) -> PyResult<Bits> {
+        runner.call_sized(py, bits.n_cells(), |run| self.0.transform(&bits.0, run)).map(Bits)
+    }
+}
+
+#[pyfunction]
+pub fn check_basis_width(n_columns: usize) -> PyResult<()> {
+    Operator::check_width(n_columns).or_raise()
+}
+
+#[pyfunction]
+pub fn best_basis(
+    py: Python,
+    bits: &Bits,
+    weights: Weights,
+    method: &str,
+    max_order: Option<usize>,
+    max_hours: f64,
+    runner: &Runner,
+) -> PyResult<Found> {
+    let method = match (method, max_order) {
+        ("auto", order) => Method::Auto(order),
+        ("exhaustive", None) => Method::Exhaustive,
+        ("fixed", Some(order)) => Method::Fixed(order),
+        ("varying", Some(order)) => Method::Varying(order),
+        _ => return Err(InputError::new_err(format!("max_order does not suit method={method:?}"))),
+    };
+    let (weights, search) = (as_slice(&weights)?, Search { method, max_hours });
+    // No search scores more than every operator on every word of rows.
+    let operators = 1usize.checked_shl(bits.0.n_columns() as u32).unwrap_or(usize::MAX);
+    let size = operators.saturating_mul(bits.0.n_rows().div_ceil(64)).max(bits.n_cells());
+    let found =
+        runner.call_sized(py, size, |run| basis::best_basis(&bits.0, weights, search, run))?;
+
+    let (method, max_order) = match found.method {
+        Method::Auto(order) => ("auto", order),
+        Method::Exhaustive => ("exhaustive", None),
+        Method::Fixed(order) => ("fixed", Some(order)),
+        Method::Varying(order) => ("varying", Some(order)),
+    };
+    let scores = |elements: &[Scored]| Scores::new(elements, found.total);
+    let passes = found.passes.into_iter();
+    let passes = passes
+        .map(|pass| (to_columns(pass.variables), pass.max_order, scores(&pass.elements)))
+        .collect();
+    Ok(Found {
+        scores: scores(&found.elements),
+        method,
+        max_order,
+        is_optimal: found.is_optimal,
+        passes,
+    })
+}
+
+#[pyfunction]
+pub fn score(
+    py: Python,
+    bits: &Bits,
+    weights: Weights,
+    basis: &Basis,
+    runner: &Runner,
+) -> PyResult<Scores> {
+    let weights = as_slice(&weights)?;
+    let job = |run: &_| basis::score(basis.0.operators(), &bits.0, weights, run);
+    let (elements, n_rows) = runner.call_sized(py, bits.n_cells(), job)?;
+    Ok(Scores::new(&elements, n_rows))
+}
+
+/// The basis and the candidates after each order of a pass.
+#[pyfunction]
+pub fn trace(
+    py: Python,
+    bits: &Bits,
+    weights: Weights,
+    variables: &Basis,
+    max_order: usize,
+    max_candidates: usize,
+    runner: &Runner,
+) -> PyResult<Vec<(Scores, Scores)>> {
+    let (weights, variables) = (as_slice(&weights)?, variables.0.operators());
+    let stages = runner.call(py, |run| {
+        basis::trace(&bits.0, weights, variables, max_order, max_candidates, run)
+    })?;
+    let scores = |stage: &basis::Stage| {
+        (Scores::new(&stage.elements, stage.total), Scores::new(&stage.candidates, stage.total))
+    };
+    Ok(stages.iter().map(scores).collect())
+}

@@ -1,0 +1,85 @@
+//! Arrays to packed bits and back.
+
+use bitlore::bits::{BitMatrix, Cell, Simd};
+use numpy::prelude::*;
+use numpy::{Element, PyArray2, PyReadonlyArray1, PyUntypedArray};
+use pyo3::exceptions::PyTypeError;
+use pyo3::prelude::*;
+
+use crate::error::OrRaise;
+use crate::run::Runner;
+
+/// A packed table of bits.
+#[pyclass(frozen, module = "bitlore._core")]
+pub struct Bits(pub BitMatrix);
+
+impl Bits {
+    pub fn n_cells(&self) -> usize {
+        self.0.n_rows() * self.0.n_columns()
+    }
+}
+
+#[pymethods]
+impl Bits {
+    #[getter]
+    fn shape(&self) -> (usize, usize) {
+        (self.0.n_rows(), self.0.n_columns())
+    }
+
+    fn unpack<'py>(&self, py: Python<'py>, runner: &Runner) -> PyResult<Bound<'py, PyArray2<u8>>> {
+        let array = PyArray2::zeros(py, self.shape(), false);
+        let mut writer = array.try_readwrite()?;
+        let cells = writer.as_slice_mut()?;
+        runner.call_sized(py, cells.len(), |run| self.0.unpack_into(cells, run))?;
+        Ok(array)
+    }
+}
+
+/// Packs an array that is contiguous in either order.
+#[pyfunction]
+pub fn pack(array: &Bound<PyUntypedArray>, runner: &Runner) -> PyResult<Bits> {
+    macro_rules! try_each {
+        ($($cell:ty),*) => {$(
+            if let Ok(array) = array.cast::<PyArray2<$cell>>() {
+                return pack_typed(array, runner);
+            }
+        )*};
+    }
+    try_each!(u8, i64, f64, i8, f32, i32, i16, u16, u32, u64);
+    Err(PyTypeError::new_err("expected a two-dimensional array of native numbers"))
+}
+
+fn pack_typed<T: Cell + Element>(array: &Bound<PyArray2<T>>, runner: &Runner) -> PyResult<Bits> {
+    let reader = array.try_readonly()?;
+    let (cells, is_by_row) = (reader.as_slice()?, array.is_c_contiguous());
+    let (n_rows, n_columns) = (array.shape()[0], array.shape()[1]);
+    let job = |run: &_| match is_by_row {
+        true => BitMatrix::pack(cells, n_columns, run),
+        false => BitMatrix::pack_columns(cells, n_rows, run),
+    };
+    runner.call_sized(array.py(), cells.len(), job).map(Bits)
+}
+
+#[pyfunction]
+pub fn pack_ones(
+    shape: (usize, usize),
+    rows: PyReadonlyArray1<usize>,
+    columns: PyReadonlyArray1<usize>,
+    runner: &Runner,
+) -> PyResult<Bits> {
+    let positions = rows.as_slice()?.iter().copied().zip(columns.as_slice()?.iter().copied());
+    let job = |_: &_| BitMatrix::from_ones(shape.0, shape.1, positions);
+    runner.call_sized(rows.py(), rows.len(), job).map(Bits)
+}
+
+/// The vector level in use: "avx512", "avx2", "neon" or "portable".
+#[pyfunction]
+pub fn simd_level() -> PyResult<&'static str> {
+    Simd::from_environment().map(Simd::name).or_raise()
+}
+
+/// The vector levels that this processor has, fastest first.
+#[pyfunction]
+pub fn simd_levels() -> Vec<&'static str> {
+    Simd::available().into_iter().map(Simd::name).collect()
+}

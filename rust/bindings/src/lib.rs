@@ -1,0 +1,26 @@
+//! The module `bitlore._core`. It converts arguments and results, and nothing else.
+
+mod basis;
+mod bits;
+mod data;
+mod error;
+mod run;
+
+#[pyo3::pymodule]
+mod _core {
+    use pyo3::prelude::*;
+
+    #[pymodule_export]
+    use crate::basis::{Basis, best_basis, check_basis_width, score, trace};
+    #[pymodule_export]
+    use crate::bits::{Bits, pack, pack_ones, simd_level, simd_levels};
+    #[pymodule_export]
+    use crate::data::read_text;
+    #[pymodule_export]
+    use crate::run::Runner;
+
+    #[pymodule_init]
+    fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {
+        module.add("__version__", env!("CARGO_PKG_VERSION"))
+    }
+}

@@ -1,0 +1,89 @@
+//! Running a core call without the GIL, while watching for Ctrl-C and reporting progress.
+
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::Duration;
+
+use bitlore::Run;
+use pyo3::prelude::*;
+
+use crate::error::OrRaise;
+
+const POLL_INTERVAL: Duration = Duration::from_millis(50);
+/// A job that reads fewer cells than this, once each, ends before anyone could interrupt it.
+const QUICK_CELLS: usize = 1 << 20;
+
+/// The thread count and progress callback for some calls.
+#[pyclass(frozen, module = "bitlore._core")]
+pub struct Runner {
+    n_threads: Option<usize>,
+    on_progress: Option<Py<PyAny>>,
+}
+
+#[pymethods]
+impl Runner {
+    #[new]
+    fn new(n_threads: Option<usize>, on_progress: Option<Py<PyAny>>) -> Self {
+        Self { n_threads, on_progress }
+    }
+}
+
+impl Runner {
+    /// Runs a job on a thread of its own, so that this one can answer to Python.
+    pub fn call<T: Send>(
+        &self,
+        py: Python,
+        job: impl FnOnce(&Run) -> bitlore::Result<T> + Send,
+    ) -> PyResult<T> {
+        let run = &self.new_run()?;
+        py.detach(|| {
+            std::thread::scope(|scope| {
+                let (sender, receiver) = mpsc::channel();
+                let worker = std::thread::Builder::new()
+                    .spawn_scoped(scope, move || sender.send(job(run)).is_ok())?;
+                loop {
+                    match receiver.recv_timeout(POLL_INTERVAL) {
+                        Ok(result) => return result.or_raise(),
+                        Err(RecvTimeoutError::Timeout) => {
+                            Python::attach(|py| self.poll(py, run))
+                                .inspect_err(|_| run.cancel())?;
+                        }
+                        Err(RecvTimeoutError::Disconnected) => std::panic::resume_unwind(
+                            worker.join().expect_err("no result was sent"),
+                        ),
+                    }
+                }
+            })
+        })
+    }
+
+    /// Like [`Self::call`] for a job whose time follows `cells`, which spares small ones the thread.
+    pub fn call_sized<T: Send>(
+        &self,
+        py: Python,
+        cells: usize,
+        job: impl FnOnce(&Run) -> bitlore::Result<T> + Send,
+    ) -> PyResult<T> {
+        if cells >= QUICK_CELLS {
+            return self.call(py, job);
+        }
+        let run = self.new_run()?;
+        py.detach(|| job(&run)).or_raise()
+    }
+
+    fn new_run(&self) -> PyResult<Run> {
+        let run = Run::new().or_raise()?;
+        match self.n_threads {
+            Some(threads) => run.with_threads(threads).or_raise(),
+            None => Ok(run),
+        }
+    }
+
+    fn poll(&self, py: Python, run: &Run) -> PyResult<()> {
+        py.check_signals()?;
+        let progress = run.progress();
+        if let Some(callback) = self.on_progress.as_ref().filter(|_| !progress.stage.is_empty()) {
+            callback.call1(py, (progress.stage, progress.fraction))?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,66 @@
+//! Estimates of work, in nanoseconds on one AVX2 core. They depend on the data alone, so the choices
+//! made from them are the same on every machine. They assume that nothing can be pruned.
+
+use super::Scored;
+use super::rows::Rows;
+
+const PER_SCANNED_OPERATOR: f64 = 4.0;
+const PER_OPERATOR_AND_ROW: f64 = 0.003;
+const PER_GATHERED_ROW: f64 = 3.0;
+const PER_WALSH_OPERATOR: f64 = 0.4;
+const PER_WALSH_ROW: f64 = 2.0;
+
+pub const PER_HOUR: f64 = 3600e9;
+
+pub fn binomial(n: usize, k: usize) -> f64 {
+    if k > n {
+        return 0.0;
+    }
+    // Rounding at each step keeps the result exact while it is below 2^53 / n.
+    (0..k.min(n - k)).fold(1.0, |product, i| (product * (n - i) as f64 / (i + 1) as f64).round())
+}
+
+/// About how many stored rows have the variable's rarer value.
+fn rare_rows(rows: &Rows, variable: Scored) -> f64 {
+    rows.matrix.n_rows() as f64 * variable.minority as f64 / rows.total as f64
+}
+
+/// Scoring one operator whose most biased variable is `pivot`.
+pub fn operator(rows: &Rows, pivot: Scored) -> f64 {
+    PER_SCANNED_OPERATOR + PER_OPERATOR_AND_ROW * rare_rows(rows, pivot)
+}
+
+/// Collecting the rows on which `pivot` has its rarer value.
+pub fn gather(rows: &Rows, pivot: Scored) -> f64 {
+    PER_GATHERED_ROW * rare_rows(rows, pivot)
+}
+
+/// Scoring some operators on every row.
+pub fn on_all_rows(rows: &Rows, operators: f64) -> f64 {
+    operators * (PER_SCANNED_OPERATOR + PER_OPERATOR_AND_ROW * rows.matrix.n_rows() as f64)
+}
+
+/// Scanning all operators up to an order, over variables that are sorted most biased first.
+pub fn scan(rows: &Rows, variables: &[Scored], max_order: usize) -> f64 {
+    let later = (0..variables.len()).rev();
+    let with_pivot = |later| (0..max_order).map(|others| binomial(later, others)).sum::<f64>();
+    later.zip(variables).map(|(later, &pivot)| with_pivot(later) * operator(rows, pivot)).sum()
+}
+
+/// Transforming a chunk of 2^`chunk_bits` operators.
+pub fn walsh_chunk(rows: &Rows, chunk_bits: usize) -> f64 {
+    PER_WALSH_OPERATOR * (chunk_bits as f64).exp2() + PER_WALSH_ROW * rows.matrix.n_rows() as f64
+}
+
+/// A cost as people would say it.
+pub fn describe(cost: f64) -> String {
+    let seconds = cost / 1e9;
+    let units =
+        [("years", 365.25 * 86400.0), ("days", 86400.0), ("hours", 3600.0), ("minutes", 60.0)];
+    let (unit, size) =
+        units.into_iter().find(|unit| seconds >= 2.0 * unit.1).unwrap_or(("seconds", 1.0));
+    match seconds / size {
+        amount @ 1.5..1e6 => format!("{amount:.0} {unit}"),
+        amount => format!("{amount:.1e} {unit}"),
+    }
+}

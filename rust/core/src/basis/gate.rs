@@ -1,0 +1,118 @@
+//! How threads learn what is still worth scoring, and hand in what they find.
+
+use std::sync::Mutex;
+
+use super::frame::Frame;
+use super::scored::minority;
+use super::selection::{Selection, Shortlist};
+use super::{Operator, Scored};
+use crate::run::lock;
+
+/// Candidates that a thread collects before it takes the lock.
+const MAX_PENDING: usize = 64;
+
+/// What all threads of a pass have found.
+pub struct Findings {
+    pub selection: Selection,
+    pub shortlist: Option<Shortlist>,
+    /// Rises whenever the selection changes.
+    version: u64,
+}
+
+impl Findings {
+    pub fn new(selection: Selection, shortlist: Option<Shortlist>) -> Mutex<Self> {
+        Mutex::new(Self { selection, shortlist, version: 1 })
+    }
+}
+
+/// One thread's view of the [`Findings`]. A stale view costs time but changes no result: what loses
+/// to an earlier basis loses to every later one.
+pub struct Gate<'a> {
+    findings: &'a Mutex<Findings>,
+    frame: &'a Frame<'a>,
+    version: u64,
+    elements: Vec<Scored>,
+    /// Each variable of the frame as a set of positions in `elements`.
+    coordinates: Vec<Operator>,
+    /// Indexed by [`Operator::end`] of some coordinates.
+    limits: Vec<u64>,
+    shortlist_cutoff: Option<u64>,
+    pending: Vec<Scored>,
+}
+
+impl<'a> Gate<'a> {
+    pub fn new(findings: &'a Mutex<Findings>, frame: &'a Frame<'a>) -> Self {
+        let mut gate = Self {
+            findings,
+            frame,
+            version: 0,
+            elements: Vec::new(),
+            coordinates: Vec::new(),
+            limits: Vec::new(),
+            shortlist_cutoff: None,
+            pending: Vec::new(),
+        };
+        gate.synchronise();
+        gate
+    }
+
+    /// Each variable's coordinates in the best basis. Those of a set are their XOR.
+    #[inline(always)]
+    pub fn coordinates(&self) -> &[Operator] {
+        &self.coordinates
+    }
+
+    /// The largest minority at which a set with these coordinates is still of interest.
+    #[inline(always)]
+    pub fn limit(&self, coordinates: Operator) -> u64 {
+        self.limits[coordinates.end()]
+    }
+
+    /// The same for every set of variables up to `last`.
+    #[inline(always)]
+    pub fn limit_up_to(&self, last: usize) -> u64 {
+        let own = self.frame.variables[last].minority.max(self.shortlist_cutoff.unwrap_or(0));
+        own.min(self.limits[self.elements.len()])
+    }
+
+    /// Hands in a set that is 1 on `count` of the frame's rows.
+    #[inline(always)]
+    pub fn offer(&mut self, set: Operator, count: u64) {
+        let coordinates = set.substitute(&self.coordinates);
+        if set.is_empty() || minority(count, self.frame.rows.total) > self.limit(coordinates) {
+            return;
+        }
+        let candidate = self.frame.scored(set, count);
+        if self.shortlist_cutoff.is_some() || candidate < self.elements[coordinates.end() - 1] {
+            self.pending.push(candidate);
+            if self.pending.len() >= MAX_PENDING {
+                self.synchronise();
+            }
+        }
+    }
+
+    /// Passes on what is pending and catches up with the other threads. Every task ends with this.
+    pub fn synchronise(&mut self) {
+        self.pending.sort_unstable();
+        let findings = &mut *lock(self.findings);
+        for candidate in self.pending.drain(..) {
+            findings.version += u64::from(findings.selection.offer(candidate));
+            if let Some(shortlist) = &mut findings.shortlist {
+                shortlist.offer(candidate);
+            }
+        }
+        let cutoff = findings.shortlist.as_ref().map(|shortlist| shortlist.cutoff);
+        if (self.version, self.shortlist_cutoff) == (findings.version, cutoff) {
+            return;
+        }
+        (self.version, self.shortlist_cutoff) = (findings.version, cutoff);
+        let selection = &findings.selection;
+        self.elements = selection.elements().to_vec();
+        let variables = self.frame.variables.iter();
+        self.coordinates =
+            variables.map(|variable| selection.coordinates(variable.operator)).collect();
+        let minorities =
+            std::iter::once(0).chain(self.elements.iter().map(|element| element.minority));
+        self.limits = minorities.map(|limit| limit.max(cutoff.unwrap_or(0))).collect();
+    }
+}

@@ -1,0 +1,46 @@
+//! The basis of parity operators whose independent model fits binary data best.
+//!
+//! An [`Operator`] is a set of columns, and its value on a row is their XOR. Independent sets of
+//! operators form a matroid, so taking candidates greedily from the most biased is exact. The
+//! searches differ only in their candidates. See de Mulatier, Mazza and Marsili, arXiv:2008.00520.
+//!
+//! ```
+//! use bitlore::basis::{Method, Search, best_basis};
+//! use bitlore::{Run, bits::BitMatrix};
+//!
+//! let run = Run::new()?;
+//! // The third column is the XOR of the other two.
+//! let data = BitMatrix::pack(&[0u8, 0, 0, 0, 1, 1, 1, 0, 1, 1, 1, 0], 3, &run)?;
+//! let search = Search { method: Method::Varying(3), ..Search::default() };
+//! let found = best_basis(&data, None, search, &run)?;
+//! assert_eq!(found.elements[0].operator.order(), 3);
+//! assert!((found.log_likelihood_per_row() + 4f64.ln()).abs() < 1e-12);
+//!
+//! let basis = found.basis()?;
+//! let rewritten = basis.transform(&data, &run)?;
+//! assert_eq!(basis.inverse().transform(&rewritten, &run)?, data);
+//! # Ok::<(), bitlore::Error>(())
+//! ```
+
+mod cost;
+mod frame;
+mod gate;
+mod linear;
+mod operator;
+mod pass;
+mod rows;
+mod scan;
+mod scored;
+mod search;
+mod selection;
+#[cfg(test)]
+mod tests;
+mod trace;
+mod walsh;
+
+pub use linear::Basis;
+pub use operator::Operator;
+pub use rows::score;
+pub use scored::Scored;
+pub use search::{BestBasis, Method, Pass, Search, best_basis};
+pub use trace::{Stage, trace};

@@ -1,0 +1,97 @@
+//! One pass: the best basis among all operators up to an order in given variables.
+
+use std::sync::Mutex;
+
+use super::frame::Frame;
+use super::gate::Findings;
+use super::linear::Basis;
+use super::rows::Rows;
+use super::scored::operators_of;
+use super::{Operator, Scored, cost, scan, walsh};
+use crate::Run;
+use crate::error::Result;
+use crate::run::lock;
+
+/// The candidates of a pass.
+#[derive(Clone, Copy)]
+pub struct Candidates<'a> {
+    pub rows: &'a Rows<'a>,
+    /// A basis, most biased first.
+    pub variables: &'a [Scored],
+    pub max_order: usize,
+    /// Operators that are made only of these variables are known to lose, and may be skipped.
+    pub settled: &'a [Scored],
+}
+
+impl Candidates<'_> {
+    pub fn are_all_operators(&self) -> bool {
+        self.max_order >= self.variables.len()
+    }
+
+    pub fn cost(&self) -> f64 {
+        self.scan_cost().min(self.walsh_cost())
+    }
+
+    /// Offers every candidate to `findings`, by the cheaper of the two ways to score them.
+    pub fn score(&self, findings: &Mutex<Findings>, stage: &str, run: &Run) -> Result<()> {
+        if self.max_order <= 2 || self.scan_cost() <= self.walsh_cost() {
+            self.scan(findings, stage, run)
+        } else {
+            self.transform(findings, stage, run)
+        }
+    }
+
+    fn scan_cost(&self) -> f64 {
+        cost::scan(self.rows, self.variables, self.max_order)
+    }
+
+    fn walsh_cost(&self) -> f64 {
+        walsh::cost(
+            self.rows,
+            self.variables.iter().filter(|variable| !is_constant_column(variable)).count(),
+        )
+    }
+
+    pub(super) fn scan(&self, findings: &Mutex<Findings>, stage: &str, run: &Run) -> Result<()> {
+        run.begin(stage, self.scan_cost());
+        let frame = Frame::new(self.rows, self.variables.to_vec(), run)?;
+        let is_fresh = |variable| self.settled.binary_search(variable).is_err();
+        let fresh = frame.variables.iter().map(is_fresh).collect();
+        scan::scan(&frame, self.max_order, fresh, findings, run)
+    }
+
+    pub(super) fn transform(
+        &self,
+        findings: &Mutex<Findings>,
+        stage: &str,
+        run: &Run,
+    ) -> Result<()> {
+        // The transform prunes far more in variables that are already a good basis.
+        Self { max_order: self.max_order.min(2), ..*self }.scan(findings, stage, run)?;
+        let (mut variables, has_shortlist) = {
+            let findings = lock(findings);
+            (findings.selection.elements().to_vec(), findings.shortlist.is_some())
+        };
+        // Each constant column would double the ties, and no better operator contains one.
+        if self.are_all_operators() && !has_shortlist {
+            variables.retain(|variable| !is_constant_column(variable));
+        }
+        if variables.is_empty() {
+            return Ok(());
+        }
+        run.begin(stage, walsh::cost(self.rows, variables.len()));
+        let frame = Frame::new(self.rows, variables, run)?;
+        let basis = Basis::new(operators_of(self.variables))?;
+        let coordinates =
+            frame.variables.iter().map(|variable| basis.coordinates(variable.operator));
+        let coordinates = coordinates.collect::<Result<Vec<_>>>()?;
+        let is_candidate = |set: Operator| {
+            self.are_all_operators() || set.substitute(&coordinates).order() <= self.max_order
+        };
+        walsh::transform(&frame, &is_candidate, findings, run)
+    }
+}
+
+fn is_constant_column(variable: &Scored) -> bool {
+    variable.minority == 0 && variable.operator.order() == 1
+}

@@ -1,0 +1,176 @@
+//! Weighted rows, arranged so that popcounts can add them up.
+
+use std::borrow::Cow;
+use std::hash::BuildHasher;
+use std::ops::Range;
+
+use foldhash::{HashMap, HashMapExt, HashSet};
+
+use super::linear::{check_columns, evaluate};
+use super::{Operator, Scored};
+use crate::Run;
+use crate::bits::{BitMatrix, Tiles, ones};
+use crate::error::{Error, Result, reject};
+
+/// Counts stay exact as floats up to here.
+const MAX_TOTAL: u64 = 1 << 53;
+/// The most rows in a tile: 2 kB a column, so that 128 columns stay in the L2 cache.
+pub const TILE_ROWS: usize = 1 << 14;
+const ROWS_PER_CHECK: usize = 1 << 16;
+
+/// Rows of a matrix that have the same weight, a power of two.
+#[derive(Clone)]
+pub struct Plane {
+    pub weight: u64,
+    pub rows: Range<usize>,
+}
+
+/// Data in which each row stands once for every set bit of its weight.
+pub struct Rows<'a> {
+    pub matrix: Cow<'a, BitMatrix>,
+    /// Heaviest first.
+    pub planes: Vec<Plane>,
+    /// The sum of the weights.
+    pub total: u64,
+}
+
+/// Counts the given operators, with `weights` as in [`best_basis`](super::best_basis). Also returns
+/// the number of rows, weights included.
+pub fn score(
+    operators: &[Operator],
+    data: &BitMatrix,
+    weights: Option<&[u64]>,
+    run: &Run,
+) -> Result<(Vec<Scored>, u64)> {
+    let rows = Rows::new(data, weights, run)?;
+    operators.iter().try_for_each(|&operator| check_columns(operator, data.n_columns()))?;
+    Ok((rows.score(operators, run)?, rows.total))
+}
+
+impl<'a> Rows<'a> {
+    pub fn new(data: &'a BitMatrix, weights: Option<&[u64]>, run: &Run) -> Result<Self> {
+        Operator::check_width(data.n_columns())?;
+        let total = total_weight(data.n_rows(), weights)?;
+        let weighted = data.rows().map(Operator::from_words).enumerate();
+        let weighted = weighted.map(|(index, row)| (row, weights.map_or(1, |all| all[index])));
+        if has_many_repeats(data, run)? {
+            let mut merged = HashMap::new();
+            for (index, (row, weight)) in weighted.enumerate() {
+                *merged.entry(row).or_insert(0) += weight;
+                check_at(index, run)?;
+            }
+            let merged = merged.iter().map(|(&row, &weight)| (row, weight));
+            Self::split_into_planes(merged, data.n_columns(), total, run)
+        } else if weights.is_some() {
+            Self::split_into_planes(weighted, data.n_columns(), total, run)
+        } else {
+            let planes = vec![Plane { weight: 1, rows: 0..data.n_rows() }];
+            Ok(Self { matrix: Cow::Borrowed(data), planes, total })
+        }
+    }
+
+    fn split_into_planes(
+        weighted: impl Iterator<Item = (Operator, u64)> + Clone,
+        n_columns: usize,
+        total: u64,
+        run: &Run,
+    ) -> Result<Self> {
+        let mut sizes = [0; 64];
+        for (index, (_, weight)) in weighted.clone().enumerate() {
+            ones(weight).for_each(|bit| sizes[bit] += 1);
+            check_at(index, run)?;
+        }
+        let (mut planes, mut next_row, mut end) = (Vec::new(), [0; 64], 0);
+        for bit in (0..64).rev().filter(|&bit| sizes[bit] > 0) {
+            next_row[bit] = end;
+            end += sizes[bit];
+            planes.push(Plane { weight: 1 << bit, rows: next_row[bit]..end });
+        }
+        let mut matrix = BitMatrix::zeros(end, n_columns)?;
+        for (index, (row, weight)) in weighted.enumerate() {
+            for bit in ones(weight) {
+                row.write_words(matrix.row_mut(next_row[bit]));
+                next_row[bit] += 1;
+            }
+            check_at(index, run)?;
+        }
+        Ok(Self { matrix: Cow::Owned(matrix), planes, total })
+    }
+
+    /// The same rows with one column for each operator, and those in `negated` flipped.
+    pub fn rewrite(&self, operators: &[Operator], negated: Operator, run: &Run) -> Result<Self> {
+        let matrix = Cow::Owned(evaluate(operators, negated, &self.matrix, run)?);
+        Ok(Self { matrix, planes: self.planes.clone(), total: self.total })
+    }
+
+    /// All rows by column, in order.
+    pub fn tiles(&self, run: &Run) -> Result<Tiles> {
+        let (mut tiles, mut indices) = (Tiles::default(), Vec::new());
+        for Plane { weight, rows } in &self.planes {
+            for start in rows.clone().step_by(TILE_ROWS) {
+                run.check()?;
+                indices.clear();
+                indices.extend(start..rows.end.min(start + TILE_ROWS));
+                tiles.push(&self.matrix, &indices, 0, *weight, run.simd());
+            }
+        }
+        Ok(tiles)
+    }
+
+    pub fn score(&self, operators: &[Operator], run: &Run) -> Result<Vec<Scored>> {
+        let mut counts = vec![0; operators.len()];
+        let (mut zeros, mut scratch) = (Vec::new(), Vec::new());
+        for tile in self.tiles(run)?.iter() {
+            run.check()?;
+            let zeros = tile.xor_of(std::iter::empty(), &mut zeros);
+            for (count, operator) in counts.iter_mut().zip(operators) {
+                let values = tile.xor_of(operator.columns(), &mut scratch);
+                *count += tile.weight * run.simd().xor_popcount(values, zeros);
+            }
+        }
+        let scored = operators.iter().zip(counts);
+        Ok(scored.map(|(&operator, count)| Scored::new(operator, count, self.total)).collect())
+    }
+}
+
+fn total_weight(n_rows: usize, weights: Option<&[u64]>) -> Result<u64> {
+    if n_rows == 0 {
+        reject!("the data has no rows");
+    }
+    let Some(weights) = weights else {
+        return Ok(n_rows as u64);
+    };
+    if weights.len() != n_rows {
+        reject!("there are {} weights for {n_rows} rows", weights.len());
+    }
+    match weights.iter().fold(0u64, |sum, &weight| sum.saturating_add(weight)) {
+        0 => reject!("every weight is 0"),
+        total @ 1..=MAX_TOTAL => Ok(total),
+        _ => Err(Error::Limit("the weights add up to more than 2^53; scale them down".into())),
+    }
+}
+
+/// Whether merging equal rows would remove at least half of them. It samples by hash, which keeps
+/// or drops all copies of a row together, so the distinct rows are estimated without bias.
+fn has_many_repeats(data: &BitMatrix, run: &Run) -> Result<bool> {
+    const SAMPLE_SIZE: usize = 512;
+    let stride = data.n_rows() / SAMPLE_SIZE;
+    if stride < 8 {
+        return Ok(false);
+    }
+    let hasher = foldhash::quality::FixedState::default();
+    let largest_sampled = u64::MAX / stride as u64;
+    let mut sample = HashSet::default();
+    for (index, row) in data.rows().map(Operator::from_words).enumerate() {
+        if hasher.hash_one(row) <= largest_sampled {
+            sample.insert(row);
+        }
+        check_at(index, run)?;
+    }
+    Ok(sample.len() <= SAMPLE_SIZE / 2)
+}
+
+#[inline(always)]
+fn check_at(index: usize, run: &Run) -> Result<()> {
+    if index.is_multiple_of(ROWS_PER_CHECK) { run.check() } else { Ok(()) }
+}

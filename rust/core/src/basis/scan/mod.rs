@@ -1,0 +1,127 @@
+//! Scoring every set of up to k variables, one order after another.
+//!
+//! Call a set's most biased variable its *pivot*, and the other variables its *parent*. The set
+//! differs from its parent only on the rows where the pivot is 1, so
+//!
+//! ```text
+//! count(set) = count(parent) + count(pivot) - 2 count(parent on the pivot's rows)
+//! ```
+//!
+//! With a table of the parents' counts, only the pivot's rows are read: never more than half, and on
+//! real data a small share. The same formula bounds the count, so in the last order most sets are
+//! dropped before any row is read, or after some of them.
+//!
+//! Tables are in lexicographic order. The parents of one pivot's sets are then the tail of the
+//! previous table, in the same order as those sets.
+
+mod batch;
+mod pairs;
+mod worker;
+
+use std::ops::Range;
+use std::sync::Mutex;
+
+use self::worker::Worker;
+use super::Operator;
+use super::cost::{self, binomial};
+use super::frame::Frame;
+use super::gate::Findings;
+use crate::Run;
+use crate::bits::Tiles;
+use crate::error::Result;
+
+/// The most counts in a table: 32 MB. The tests must outgrow it on small inputs.
+const MAX_TABLE: f64 = if cfg!(test) { 100.0 } else { (1 << 22) as f64 };
+
+/// Offers `findings` every set of up to `max_order` variables that has one of those in `fresh`.
+pub fn scan(
+    frame: &Frame,
+    max_order: usize,
+    fresh: Operator,
+    findings: &Mutex<Findings>,
+    run: &Run,
+) -> Result<()> {
+    let tiles = frame.rows.tiles(run)?;
+    let width = frame.variables.len();
+    Scan { frame, tiles: &tiles, fresh, findings, run, base: Operator::EMPTY, width }
+        .up_to(max_order)
+}
+
+/// The sets that are `base` and some of the first `width` variables. Orders leave out the base.
+#[derive(Clone, Copy)]
+struct Scan<'a> {
+    frame: &'a Frame<'a>,
+    /// All rows of the frame.
+    tiles: &'a Tiles,
+    fresh: Operator,
+    findings: &'a Mutex<Findings>,
+    run: &'a Run,
+    base: Operator,
+    width: usize,
+}
+
+/// The sets of one order that have this pivot, and their second variable in this range.
+struct Task<'a> {
+    order: usize,
+    pivot: usize,
+    seconds: Range<usize>,
+    /// The count of each set's parent.
+    parents: &'a [u64],
+    /// Where their own counts go. The last order keeps none.
+    counts: Option<&'a mut [u64]>,
+}
+
+impl Scan<'_> {
+    fn up_to(&self, max_order: usize) -> Result<()> {
+        let max_order = max_order.min(self.width);
+        if (3..max_order).any(|order| binomial(self.width, order) > MAX_TABLE) {
+            // Split by the last variable. The pairs come first, to make the limits tight.
+            self.up_to(2)?;
+            return (0..self.width).try_for_each(|last| {
+                Self { base: self.base.with(last), width: last, ..*self }.up_to(max_order - 1)
+            });
+        }
+        let mut table = self.score_pairs(max_order)?;
+        for order in 3..=max_order {
+            let size = if order < max_order { binomial(self.width, order) as usize } else { 0 };
+            let mut counts = vec![0; size];
+            self.score_order(order, &table, (order < max_order).then_some(&mut counts))?;
+            table = counts;
+        }
+        Ok(())
+    }
+
+    fn score_order(
+        &self,
+        order: usize,
+        parents: &[u64],
+        mut counts: Option<&mut [u64]>,
+    ) -> Result<()> {
+        let (rows, variables) = (&self.frame.rows, &self.frame.variables);
+        let pivots = 0..=self.width - order;
+        let sets_after = |variable: usize, size| binomial(self.width - 1 - variable, size);
+        let pivot_cost =
+            |pivot| sets_after(pivot, order - 1) * cost::operator(rows, variables[pivot]);
+        let total: f64 = pivots.clone().map(pivot_cost).sum();
+        let mut tasks = Vec::new();
+        for pivot in pivots {
+            // Each task gathers the pivot's rows anew, so split only where that hardly matters.
+            let fair_share = total / (16 * self.run.threads()) as f64;
+            let task_cost = fair_share.max(100.0 * cost::gather(rows, variables[pivot]));
+            let task_size = task_cost / cost::operator(rows, variables[pivot]);
+            let mut parents = &parents[parents.len() - sets_after(pivot, order - 1) as usize..];
+            let (mut start, mut size) = (pivot + 1, 0);
+            for second in pivot + 1..=self.width + 1 - order {
+                size += sets_after(second, order - 2) as usize;
+                if size == parents.len() || size as f64 >= task_size {
+                    let counts = counts.as_mut().and_then(|rest| rest.split_off_mut(..size));
+                    let seconds = start..second + 1;
+                    tasks.push(Task { order, pivot, seconds, parents: &parents[..size], counts });
+                    (start, size, parents) = (second + 1, 0, &parents[size..]);
+                }
+            }
+        }
+        self.run.for_each_with(tasks.into_iter(), total, || Worker::new(self), Worker::run)?;
+        Ok(())
+    }
+}

@@ -1,0 +1,43 @@
+//! An operator with its count, and the order in which searches prefer them.
+
+use super::Operator;
+
+/// An operator and how it splits the rows.
+///
+/// Sorting puts the most biased first, and breaks ties as [`Operator`] sorts. Since that order is
+/// total, every set of candidates has exactly one best basis.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Scored {
+    /// The rows on which the operator has its rarer value.
+    pub minority: u64,
+    /// The columns that it joins.
+    pub operator: Operator,
+    /// The rows on which it is 1.
+    pub count: u64,
+}
+
+impl Scored {
+    /// Scores an operator that is 1 on `count` of `total` rows.
+    #[inline(always)]
+    pub fn new(operator: Operator, count: u64, total: u64) -> Self {
+        Self { minority: minority(count, total), operator, count }
+    }
+
+    /// p ln p + (1 - p) ln(1 - p), where p is the operator's share of ones among `total` rows.
+    pub fn log_likelihood_per_row(self, total: u64) -> f64 {
+        if self.minority == 0 {
+            return 0.0;
+        }
+        let p = self.minority as f64 / total as f64;
+        p * p.ln() + (1.0 - p) * (-p).ln_1p()
+    }
+}
+
+#[inline(always)]
+pub fn minority(count: u64, total: u64) -> u64 {
+    count.min(total.saturating_sub(count))
+}
+
+pub fn operators_of(elements: &[Scored]) -> Vec<Operator> {
+    elements.iter().map(|element| element.operator).collect()
+}

@@ -1,0 +1,78 @@
+//! The best basis among the candidates seen so far, in bounded memory.
+
+use std::collections::BTreeSet;
+
+use super::linear::invert;
+use super::scored::operators_of;
+use super::{Operator, Scored};
+use crate::error::Result;
+
+/// A basis into which candidates are folded one at a time. The result does not depend on their
+/// order: a candidate that closes a circuit replaces the circuit's weakest member, or is dropped.
+#[derive(Clone)]
+pub struct Selection {
+    /// Most biased first.
+    elements: Vec<Scored>,
+    /// Each column of the data as a set of positions in `elements`.
+    columns: Vec<Operator>,
+}
+
+impl Selection {
+    pub fn new(mut elements: Vec<Scored>) -> Result<Self> {
+        elements.sort_unstable();
+        let columns = invert(&operators_of(&elements))?;
+        Ok(Self { elements, columns })
+    }
+
+    pub fn elements(&self) -> &[Scored] {
+        &self.elements
+    }
+
+    /// The positions of the elements whose XOR is this operator. The last is the one to beat.
+    #[inline(always)]
+    pub fn coordinates(&self, operator: Operator) -> Operator {
+        operator.substitute(&self.columns)
+    }
+
+    /// Returns whether the candidate entered.
+    pub fn offer(&mut self, candidate: Scored) -> bool {
+        let coordinates = self.coordinates(candidate.operator);
+        let weakest = coordinates.end() - 1;
+        if candidate >= self.elements[weakest] {
+            return false;
+        }
+        let position = self.elements.partition_point(|element| *element < candidate);
+        self.elements[position..=weakest].rotate_right(1);
+        self.elements[position] = candidate;
+        // The element that left is the XOR of the candidate and the rest of its circuit.
+        let rest = coordinates ^ Operator::single(weakest);
+        for column in &mut self.columns {
+            if column.contains(weakest) {
+                *column ^= rest;
+            }
+            *column = column.move_column_down(weakest, position);
+        }
+        true
+    }
+}
+
+/// The most biased candidates, whether or not they enter the basis.
+pub struct Shortlist {
+    pub kept: BTreeSet<Scored>,
+    /// No candidate with a larger minority is wanted.
+    pub cutoff: u64,
+    pub capacity: usize,
+}
+
+impl Shortlist {
+    pub fn offer(&mut self, candidate: Scored) {
+        if candidate.minority <= self.cutoff {
+            self.kept.insert(candidate);
+        }
+        if self.kept.len() > self.capacity
+            && let Some(dropped) = self.kept.pop_last()
+        {
+            self.cutoff = dropped.minority;
+        }
+    }
+}

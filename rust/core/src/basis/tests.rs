@@ -1,0 +1,250 @@
+//! The searches against brute force, which shares no code with them.
+
+use proptest::prelude::*;
+use rand::rngs::StdRng;
+use rand::{RngExt, SeedableRng};
+
+use super::gate::Findings;
+use super::pass::Candidates;
+use super::rows::Rows;
+use super::selection::Selection;
+use super::*;
+use crate::bits::BitMatrix;
+use crate::run::lock;
+use crate::testing::{every_run, seeded};
+use crate::{Error, Run};
+
+/// Operators as masks, with column j as bit j, and their counts.
+type Answer = Vec<(u128, u64)>;
+
+#[derive(Debug)]
+struct Table {
+    n: usize,
+    rows: Vec<u128>,
+    weights: Option<Vec<u64>>,
+}
+
+impl Table {
+    /// Columns that are constant, copied, noisy parities of others, sparse or dense.
+    fn random(n: usize, n_rows: usize, seed: u64) -> Self {
+        let mut rng = StdRng::seed_from_u64(seed);
+        let mut rows = vec![0u128; n_rows];
+        for column in 0..n {
+            let n_sources =
+                if column == 0 { 0 } else { [0, 0, 1, 1, 2, 3, 5][rng.random_range(0..7)] };
+            let sources =
+                (0..n_sources).fold(0u128, |mask, _| mask ^ 1 << rng.random_range(0..column));
+            let noise = [0.0, 1.0, 0.03, 0.1, 0.2, 0.5, 0.5, 0.9][rng.random_range(0..8)];
+            for row in &mut rows {
+                let bit = ((*row & sources).count_ones() % 2 == 1) ^ rng.random_bool(noise);
+                *row |= u128::from(bit) << column;
+            }
+        }
+        let most = [0, 0, 3, 1000, 1 << 36][rng.random_range(0..5)];
+        let mut weight = |row| rng.random_range(u64::from(row == 0)..=most);
+        Self { n, rows, weights: (most > 0).then(|| (0..n_rows).map(&mut weight).collect()) }
+    }
+
+    fn bits(&self) -> BitMatrix {
+        let cells =
+            (0..self.rows.len()).flat_map(|row| (0..self.n).map(move |column| (row, column)));
+        let ones = cells.filter(|&(row, column)| self.rows[row] >> column & 1 == 1);
+        BitMatrix::from_ones(self.rows.len(), self.n, ones).unwrap()
+    }
+
+    fn weight(&self, row: usize) -> u64 {
+        self.weights.as_ref().map_or(1, |weights| weights[row])
+    }
+
+    fn columns(&self) -> Vec<u128> {
+        (0..self.n).map(|column| 1 << column).collect()
+    }
+
+    /// Every XOR of one to `max_order` variables, in rank order.
+    fn ranked(&self, variables: &[u128], max_order: usize) -> Answer {
+        let mut masks = vec![(0, 0)];
+        for variable in variables {
+            let extendable = masks.iter().filter(|(_, order)| *order < max_order);
+            let longer: Vec<_> =
+                extendable.map(|(mask, order)| (mask ^ variable, order + 1)).collect();
+            masks.extend(longer);
+        }
+        let rows = 0..self.rows.len();
+        let count = |mask: u128| {
+            rows.clone()
+                .map(|row| self.weight(row) * u64::from((self.rows[row] & mask).count_ones() % 2))
+                .sum()
+        };
+        let total: u64 = rows.clone().map(|row| self.weight(row)).sum();
+        let mut ranked: Answer = masks[1..].iter().map(|&(mask, _)| (mask, count(mask))).collect();
+        ranked.sort_by_key(|&(mask, count)| {
+            (count.min(total - count), mask.count_ones(), mask.reverse_bits())
+        });
+        ranked
+    }
+
+    fn fixed(&self, variables: &[u128], max_order: usize) -> Answer {
+        let mut echelon: Vec<u128> = Vec::new();
+        let mut ranked = self.ranked(variables, max_order);
+        ranked.retain(|&(mask, _)| {
+            let reduced = echelon.iter().fold(mask, |mask, row| mask.min(mask ^ row));
+            echelon.extend((reduced != 0).then_some(reduced));
+            reduced != 0
+        });
+        ranked
+    }
+
+    /// The basis after each pass.
+    fn varying(&self, max_order: usize) -> Vec<Answer> {
+        let mut passes = Vec::new();
+        let mut variables = self.columns();
+        loop {
+            let found = self.fixed(&variables, max_order);
+            let stays = found.iter().all(|(mask, _)| variables.contains(mask));
+            variables = found.iter().map(|&(mask, _)| mask).collect();
+            passes.push(found);
+            if stays {
+                return passes;
+            }
+        }
+    }
+
+    /// The result, once it is seen to be the same for every thread count and vector level.
+    fn search(&self, method: Method) -> BestBasis {
+        let (bits, search) = (self.bits(), Search { method, ..Search::default() });
+        let on = |run| best_basis(&bits, self.weights.as_deref(), search, &run).unwrap();
+        let mut results: Vec<_> = every_run().into_iter().map(on).collect();
+        results.dedup();
+        assert_eq!(results.len(), 1);
+        results.remove(0)
+    }
+}
+
+fn answer(elements: &[Scored]) -> Answer {
+    let mask = |operator: Operator| operator.columns().map(|column| 1 << column).sum();
+    elements.iter().map(|element| (mask(element.operator), element.count)).collect()
+}
+
+fn tables(widths: impl Strategy<Value = usize>) -> impl Strategy<Value = Table> {
+    let n_rows = prop_oneof![Just(1), 2..12usize, 12..200usize, 500..1100usize];
+    (widths, n_rows, any::<u64>()).prop_map(|(n, n_rows, seed)| Table::random(n, n_rows, seed))
+}
+
+proptest! {
+    #![proptest_config(seeded(200))]
+
+    #[test]
+    fn exhaustive_search_equals_brute_force(table in tables(1..13usize)) {
+        let found = table.search(Method::Exhaustive);
+        prop_assert_eq!(answer(&found.elements), table.fixed(&table.columns(), table.n));
+        prop_assert!(found.is_optimal);
+    }
+
+    #[test]
+    fn fixed_search_equals_brute_force(table in tables(1..13usize), order in 1..15usize) {
+        let found = table.search(Method::Fixed(order));
+        prop_assert_eq!(answer(&found.elements), table.fixed(&table.columns(), order));
+        prop_assert_eq!(found.is_optimal, order >= table.n);
+    }
+
+    #[test]
+    fn varying_search_equals_brute_force_in_every_pass(table in tables(1..22usize), order in 1..5usize) {
+        let passes = table.search(Method::Varying(order)).passes;
+        let passes: Vec<_> = passes.iter().map(|pass| answer(&pass.elements)).collect();
+        prop_assert_eq!(passes, table.varying(order));
+    }
+
+    #[test]
+    fn scan_and_transform_each_equal_brute_force(table in tables(1..13usize), order in 1..13usize) {
+        let (bits, run) = (table.bits(), Run::new().unwrap());
+        let rows = Rows::new(&bits, table.weights.as_deref(), &run).unwrap();
+        let start = Selection::new(rows.score(&linear::identity(table.n), &run).unwrap()).unwrap();
+        let candidates = Candidates { rows: &rows, variables: start.elements(), max_order: order, settled: &[] };
+        for score in [Candidates::scan, Candidates::transform] {
+            let findings = Findings::new(start.clone(), None);
+            score(&candidates, &findings, "", &run).unwrap();
+            prop_assert_eq!(answer(lock(&findings).selection.elements()), table.fixed(&table.columns(), order));
+        }
+    }
+
+    #[test]
+    fn a_trace_equals_brute_force(table in tables(1..10usize), order in 1..11usize, most in 1..80usize) {
+        let (bits, run) = (table.bits(), Run::new().unwrap());
+        let stages = trace(&bits, table.weights.as_deref(), &linear::identity(table.n), order, most, &run).unwrap();
+        prop_assert_eq!(stages.len(), order.min(table.n));
+        let total: u64 = (0..table.rows.len()).map(|row| table.weight(row)).sum();
+        for (before, stage) in stages.iter().enumerate() {
+            prop_assert_eq!(answer(&stage.elements), table.fixed(&table.columns(), before + 1));
+            let cutoff = stages[before.saturating_sub(1)].elements[table.n - 1].minority;
+            let mut expected = table.ranked(&table.columns(), before + 1);
+            expected.retain(|&(_, count)| count.min(total - count) <= cutoff);
+            expected.truncate(most);
+            prop_assert_eq!(answer(&stage.candidates), expected);
+        }
+    }
+}
+
+#[test]
+fn widths_at_the_ends_of_words_equal_brute_force() {
+    for (seed, (n, order)) in
+        [(1, 3), (63, 3), (64, 3), (65, 3), (127, 2), (128, 2)].into_iter().enumerate()
+    {
+        let table = Table::random(n, 70, seed as u64);
+        let found = table.search(Method::Varying(order));
+        assert_eq!(answer(&found.elements), table.varying(order).pop().unwrap(), "n = {n}");
+
+        let (basis, run) = (found.basis().unwrap(), Run::new().unwrap());
+        let rewritten = basis.transform(&table.bits(), &run).unwrap();
+        for (column, (mask, _)) in answer(&found.elements).into_iter().enumerate() {
+            for (row, bits) in table.rows.iter().enumerate() {
+                assert_eq!(rewritten.get(row, column), (bits & mask).count_ones() % 2 == 1);
+            }
+        }
+        assert_eq!(basis.inverse().transform(&rewritten, &run).unwrap(), table.bits());
+    }
+    let table = Table::random(128, 40, 9);
+    assert_eq!(answer(&table.search(Method::Fixed(3)).elements), table.fixed(&table.columns(), 3));
+}
+
+#[test]
+fn many_rows_equal_brute_force_whether_or_not_they_repeat() {
+    for (seed, n) in [5, 9, 12, 30, 34].into_iter().enumerate() {
+        let table = Table::random(n, 40_000, seed as u64);
+        let found = table.search(Method::Fixed(3));
+        assert_eq!(answer(&found.elements), table.fixed(&table.columns(), 3), "n = {n}");
+    }
+}
+
+#[test]
+fn auto_is_never_worse_than_either_varying_search() {
+    for seed in 0..6 {
+        let table = Table::random(27 + seed, 150, seed as u64);
+        let auto = table.search(Method::Auto(None));
+        assert_eq!((auto.method, auto.is_optimal), (Method::Varying(4), false));
+        for order in [3, 4] {
+            let varying = table.search(Method::Varying(order));
+            assert!(
+                auto.elements.iter().zip(&varying.elements).all(|(ours, theirs)| ours <= theirs)
+            );
+        }
+    }
+}
+
+#[test]
+fn hopeless_and_invalid_searches_are_refused() {
+    let (bits, run) = (Table::random(100, 50, 1).bits(), Run::new().unwrap());
+    let refusal = |method, max_hours, weights: Option<&[u64]>| {
+        best_basis(&bits, weights, Search { method, max_hours }, &run).unwrap_err()
+    };
+    for method in [Method::Exhaustive, Method::Fixed(12), Method::Varying(usize::MAX)] {
+        assert!(
+            matches!(refusal(method, 24.0, None), Error::Limit(text) if text.contains("max_hours"))
+        );
+    }
+    assert!(matches!(refusal(Method::Exhaustive, f64::INFINITY, None), Error::Limit(_)));
+    assert!(matches!(refusal(Method::Fixed(2), 24.0, Some(&[u64::MAX; 50])), Error::Limit(_)));
+    assert!(matches!(refusal(Method::Fixed(0), 24.0, None), Error::Input(_)));
+    assert!(matches!(refusal(Method::Fixed(2), f64::NAN, None), Error::Input(_)));
+    assert!(matches!(refusal(Method::Fixed(2), 24.0, Some(&[0; 50])), Error::Input(_)));
+    assert!(matches!(refusal(Method::Fixed(2), 24.0, Some(&[1; 49])), Error::Input(_)));
+}

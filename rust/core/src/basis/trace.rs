@@ -1,0 +1,61 @@
+//! A pass replayed order by order, to show what it weighed.
+
+use super::gate::Findings;
+use super::linear::check_columns;
+use super::pass::Candidates;
+use super::rows::Rows;
+use super::selection::{Selection, Shortlist};
+use super::{Operator, Scored};
+use crate::Run;
+use crate::bits::BitMatrix;
+use crate::error::{Result, reject};
+use crate::run::lock;
+
+/// The state of a pass after one order. Operators are in terms of the data's columns.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Stage {
+    /// The best basis so far, most biased first.
+    pub elements: Vec<Scored>,
+    /// The operators so far that are at least as biased as the weakest element of the stage before,
+    /// most biased first.
+    pub candidates: Vec<Scored>,
+    /// The number of rows, weights included.
+    pub total: u64,
+}
+
+/// The stages of a [`Pass`](super::Pass) for orders 1 to `max_order`, each with at most
+/// `max_candidates` candidates.
+pub fn trace(
+    data: &BitMatrix,
+    weights: Option<&[u64]>,
+    variables: &[Operator],
+    max_order: usize,
+    max_candidates: usize,
+    run: &Run,
+) -> Result<Vec<Stage>> {
+    let (rows, n) = (Rows::new(data, weights, run)?, data.n_columns());
+    if variables.len() != n {
+        reject!("the pass has {} variables, but the data has {n}", variables.len());
+    }
+    variables.iter().try_for_each(|&variable| check_columns(variable, n))?;
+    let mut selection = Selection::new(rows.score(variables, run)?)?;
+    let variables = selection.elements().to_vec();
+    let mut stages = Vec::new();
+    for order in 1..=max_order.min(n) {
+        let cutoff = selection.elements()[n - 1].minority;
+        let shortlist = Shortlist { kept: Default::default(), cutoff, capacity: max_candidates };
+        let findings = Findings::new(selection, Some(shortlist));
+        let candidates =
+            Candidates { rows: &rows, variables: &variables, max_order: order, settled: &[] };
+        candidates.score(&findings, &format!("trace, order {order}"), run)?;
+        let mut findings = lock(&findings);
+        selection = findings.selection.clone();
+        let candidates = findings.shortlist.take().into_iter().flat_map(|list| list.kept).collect();
+        stages.push(Stage {
+            elements: selection.elements().to_vec(),
+            candidates,
+            total: rows.total,
+        });
+    }
+    Ok(stages)
+}

@@ -1,0 +1,165 @@
+//! Reading the rows, once the layout is known.
+
+use super::Table;
+use super::cell::{complaint, value};
+use super::layout::{Header, Layout};
+use super::lines::{Line, Splitter};
+use crate::Run;
+use crate::error::{Error, Result, reject};
+
+const BYTES_PER_CHECK: usize = 1 << 18;
+
+pub fn read(mut layout: Layout, n_columns: Option<usize>, run: &Run) -> Result<Table> {
+    let Layout { width, width_line, has_row_labels, .. } = layout;
+    let n_columns = n_columns.unwrap_or(width);
+    if n_columns == 0 || n_columns > width {
+        reject!("cannot keep {n_columns} columns: line {width_line} has {width}");
+    }
+    let table = Table { n_columns, has_row_labels, ..Table::default() };
+    let mut reader = Reader { table, width, width_line, first_minus_one: None, first_other: None };
+    let mut checked_at = layout.rows.bytes_left();
+    run.begin("reading", checked_at as f64);
+    let (mut n_rows, mut expected_line) = (0, 0);
+    while let Some(line) = layout.rows.next() {
+        match &mut layout.splitter {
+            None => reader.add_digits(line)?,
+            Some(splitter) => reader.add_cells(line, splitter)?,
+        }
+        if line.number != expected_line {
+            reader.table.line_runs.push((n_rows, line.number));
+        }
+        (n_rows, expected_line) = (n_rows + 1, line.number + 1);
+        let bytes_read = checked_at - layout.rows.bytes_left();
+        if bytes_read >= BYTES_PER_CHECK {
+            checked_at -= bytes_read;
+            run.advance(bytes_read as f64);
+            run.check()?;
+        }
+    }
+    if n_rows == 0 {
+        reject!("there is a header on line {width_line}, but no rows");
+    }
+    reader.finish(layout.header)
+}
+
+struct Reader {
+    table: Table,
+    width: usize,
+    width_line: usize,
+    /// The line and column of the first -1, and of the first value that is neither -1 nor 1.
+    first_minus_one: Option<(usize, usize)>,
+    first_other: Option<(usize, usize)>,
+}
+
+impl Reader {
+    fn add_digits(&mut self, line: Line) -> Result<()> {
+        let text = line.text.trim_ascii();
+        let kept = &text.as_bytes()[..self.table.n_columns.min(text.len())];
+        if !self.try_push_digits(line, kept.iter().copied()) {
+            let (column, other) = text
+                .chars()
+                .enumerate()
+                .find(|(_, symbol)| !symbol.is_ascii_digit())
+                .unwrap_or_default();
+            reject!("line {}, column {}: {other:?} is not a digit", line.number, column + 1);
+        }
+        self.check_width(line, text.len())
+    }
+
+    fn add_cells(&mut self, line: Line, splitter: &mut Splitter) -> Result<()> {
+        let n_labels = usize::from(self.table.has_row_labels);
+        // Single digits need no splitting, and most files hold nothing else.
+        if let (pairs, &[last]) = line.text.as_bytes().as_chunks::<2>()
+            && pairs.len() + 1 == self.width
+            && self.width == self.table.n_columns
+            && n_labels == 0
+            && pairs.iter().fold(true, |all, pair| all & (pair[1] == splitter.separator))
+            && self.try_push_digits(line, pairs.iter().map(|pair| pair[0]).chain([last]))
+        {
+            return Ok(());
+        }
+        let (mut n_cells, mut n_filled, mut bad) = (0, 0, None);
+        for (column, cell) in splitter.split(line.text).enumerate().skip(n_labels) {
+            n_cells += 1;
+            if !cell.is_empty() {
+                n_filled = n_cells;
+            }
+            if n_cells <= self.table.n_columns {
+                match value(cell) {
+                    Some(value) => self.push(value, (line.number, column)),
+                    None => bad = bad.or_else(|| Some(complaint(line.number, column, cell))),
+                }
+            }
+        }
+        // Separators at the end of a line do not make it too long.
+        self.check_width(line, n_cells.min(n_filled.max(self.width)))?;
+        bad.map_or(Ok(()), |message| Err(Error::Input(message)))
+    }
+
+    #[inline]
+    fn push(&mut self, value: i16, place: (usize, usize)) {
+        self.table.values.push(value.max(0) as u8);
+        if self.first_minus_one.is_none() && value == -1 {
+            self.first_minus_one = Some(place);
+        }
+        if self.first_other.is_none() && value.abs() != 1 {
+            self.first_other = Some(place);
+        }
+    }
+
+    /// Adds the values if they are all digits, and returns whether they were.
+    #[inline]
+    fn try_push_digits(&mut self, line: Line, bytes: impl Iterator<Item = u8>) -> bool {
+        let values = &mut self.table.values;
+        let start = values.len();
+        values.extend(bytes.map(|byte| byte.wrapping_sub(b'0')));
+        if values[start..].iter().fold(0, |largest, &value| value.max(largest)) > 9 {
+            values.truncate(start);
+            return false;
+        }
+        if self.first_other.is_none() {
+            let column = values[start..].iter().position(|&value| value != 1);
+            self.first_other = column.map(|column| (line.number, column));
+        }
+        true
+    }
+
+    fn check_width(&self, line: Line, found: usize) -> Result<()> {
+        if found != self.width {
+            let plural = if found == 1 { "" } else { "s" };
+            reject!(
+                "line {} has {found} column{plural}, but line {} has {}",
+                line.number,
+                self.width_line,
+                self.width
+            );
+        }
+        Ok(())
+    }
+
+    fn finish(mut self, header: Option<Header>) -> Result<Table> {
+        if let (Some(minus_one), Some(other)) = (self.first_minus_one, self.first_other) {
+            let show =
+                |(line, column): (usize, usize)| format!("line {line}, column {}", column + 1);
+            reject!(
+                "{} holds -1, so every value must be -1 or +1, but {} is neither",
+                show(minus_one),
+                show(other)
+            );
+        }
+        if let Some(Header { line, mut names, counts_up_to }) = header {
+            // Counting far past every value below is what names do, and rows do not.
+            let largest = || self.table.values.iter().copied().max().map_or(0, usize::from);
+            if counts_up_to.is_some_and(|last| last <= 2 * largest()) && !self.table.has_row_labels
+            {
+                reject!(
+                    "line {line} could be numbered column names or a row; \
+                     pass header=True (--header) or header=False (--no-header)"
+                );
+            }
+            names.truncate(self.table.n_columns);
+            self.table.names = Some(names);
+        }
+        Ok(self.table)
+    }
+}

@@ -1,0 +1,31 @@
+//! Learning from discrete data and reasoning about discrete models.
+//!
+//! Data is read by [`data`] and packed by [`bits`]. Every long call takes a [`Run`], which carries
+//! its threads, progress and cancellation.
+//!
+//! ```
+//! use bitlore::basis::{Search, best_basis};
+//! use bitlore::data::{ReadOptions, read_text};
+//! use bitlore::Run;
+//!
+//! let run = Run::new()?;
+//! let table = read_text(b"a,b,c\n0,0,1\n1,1,1\n1,1,0\n0,0,0\n", ReadOptions::default(), &run)?;
+//! let found = best_basis(&table.to_bits(&run)?, None, Search::default(), &run)?;
+//!
+//! // The first two columns always agree, so their parity is the most biased operator.
+//! let strongest = found.elements[0];
+//! assert_eq!(strongest.operator.columns().collect::<Vec<_>>(), [0, 1]);
+//! assert_eq!(strongest.count, 0);
+//! # Ok::<(), bitlore::Error>(())
+//! ```
+
+pub mod basis;
+pub mod bits;
+pub mod data;
+mod error;
+mod run;
+#[cfg(test)]
+mod testing;
+
+pub use error::{Error, Result};
+pub use run::{Progress, Run};

@@ -1,0 +1,17 @@
+//! Helpers that the tests of several modules share.
+
+use proptest::test_runner::{Config, RngSeed};
+
+use crate::Run;
+use crate::bits::Simd;
+
+/// Each vector level on one thread, and the fastest on three.
+pub fn every_run() -> Vec<Run> {
+    let on = |threads| Run::new().unwrap().with_threads(threads).unwrap();
+    Simd::available().into_iter().map(|simd| on(1).with_simd(simd)).chain([on(3)]).collect()
+}
+
+/// A property test that draws the same cases every time.
+pub fn seeded(cases: u32) -> Config {
+    Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+}
