@@ -1,0 +1,45 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(abspath $(VENV))/bin
+RUST := Cargo.toml Cargo.lock $(shell find rust -name '*.rs' -o -name Cargo.toml)
+
+export PYO3_PYTHON := $(BIN)/python
+
+.PHONY: demo test lint bench wheel
+
+demo: $(VENV)/.built
+	$(BIN)/bitlore demo
+
+test: $(VENV)/.built $(VENV)/.dev
+	cargo test --locked -p bitlore
+	$(BIN)/pytest
+
+lint: $(VENV)/.built $(VENV)/.dev
+	cargo fmt --all --check
+	cargo clippy --locked --workspace --all-targets -- -D warnings
+	RUSTDOCFLAGS='-D warnings' cargo doc --locked --no-deps -p bitlore
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/python -m mypy.stubtest bitlore._core
+
+# ORIGINAL is the path of a built MinCompSpin_BasisSearch128, to time beside bitlore.
+bench: $(VENV)/.built
+	cargo bench --locked -p bitlore
+	$(BIN)/python benches/basis.py $(if $(ORIGINAL),--original '$(ORIGINAL)')
+
+wheel: $(VENV)/.created
+	$(BIN)/maturin build --release --out dist
+
+$(VENV)/.created:
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/python -m pip install --quiet 'pip>=25.1' 'maturin>=1.9.4,<2'
+	touch $@
+
+$(VENV)/.dev: $(VENV)/.created pyproject.toml
+	$(BIN)/python -m pip install --quiet --group dev
+	touch $@
+
+$(VENV)/.built: $(VENV)/.created pyproject.toml $(RUST)
+	VIRTUAL_ENV='$(abspath $(VENV))' $(BIN)/maturin develop --release
+	touch $@

@@ -1,0 +1,5 @@
+"""`python -m bitlore`."""
+
+from bitlore.cli import main
+
+raise SystemExit(main())

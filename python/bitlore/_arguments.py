@@ -1,0 +1,28 @@
+"""Checks of single arguments, with messages that name the argument and what is allowed."""
+
+from collections.abc import Collection
+from numbers import Integral, Real
+
+from bitlore.errors import InputError
+
+_LARGEST = 2**31 - 1
+
+
+def optional_count(name: str, value: object) -> int | None:
+    """None, or a whole number from 1 up. Huge ones are capped, as they all mean no limit."""
+    if value is None:
+        return None
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < 1:
+        raise InputError(f"{name} must be a whole number of at least 1, not {value!r}")
+    return min(int(value), _LARGEST)
+
+
+def positive_number(name: str, value: object) -> float:
+    if not isinstance(value, Real) or not float(value) > 0:
+        raise InputError(f"{name} must be a number above 0, not {value!r}")
+    return float(value)
+
+
+def check_choice(name: str, value: object, choices: Collection[str]) -> None:
+    if not isinstance(value, str) or value not in choices:
+        raise InputError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}")

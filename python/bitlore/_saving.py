@@ -1,0 +1,96 @@
+"""The one container for fitted objects: a zip of a JSON document and NumPy arrays, no pickle."""
+
+import io
+import json
+import zipfile
+from importlib import import_module
+from typing import IO, Any, Self
+
+import numpy as np
+
+from bitlore._files import PathLike, writing
+from bitlore.errors import InputError
+
+FORMAT_VERSION = 1
+SIGNATURE = b"PK\x03\x04"
+_DOCUMENT = "bitlore.json"
+
+
+class Saved:
+    """An object that `save` writes and `bitlore.load` opens.
+
+    Its state holds JSON values, arrays and other `Saved` objects. Its class is public in `bitlore`.
+    """
+
+    def _state(self) -> dict[str, Any]:
+        raise NotImplementedError
+
+    @classmethod
+    def _from_state(cls, state: dict[str, Any]) -> Self:
+        raise NotImplementedError
+
+    def save(self, path: PathLike) -> None:
+        """Write this object to a file that `bitlore.load` opens."""
+        content = to_bytes(self)
+        with writing(path) as stream:
+            stream.write(content)
+
+
+def to_bytes(saved: Saved) -> bytes:
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+
+        def encode(value: object) -> Any:
+            if isinstance(value, Saved):
+                # A user's subclass is saved as the class of ours that it extends.
+                ours = next(c for c in type(value).__mro__ if c.__module__.startswith("bitlore."))
+                return {"$kind": ours.__name__, "state": value._state()}
+            if isinstance(value, np.ndarray):
+                name = f"{len(archive.filelist)}.npy"
+                with archive.open(zipfile.ZipInfo(name), "w", force_zip64=True) as member:
+                    np.save(member, value, allow_pickle=False)
+                return {"$array": name}
+            if isinstance(value, np.generic):
+                return value.item()
+            raise InputError(f"cannot save a value of type {type(value).__name__}")
+
+        document = json.dumps({"format": FORMAT_VERSION, "object": saved}, default=encode)
+        archive.writestr(zipfile.ZipInfo(_DOCUMENT), document)
+    return buffer.getvalue()
+
+
+def from_bytes(content: bytes) -> Any:
+    try:
+        with zipfile.ZipFile(io.BytesIO(content)) as archive:
+            return _read_archive(archive)
+    except InputError:
+        raise
+    # A damaged archive can fail anywhere in zipfile, json or NumPy.
+    except Exception as error:
+        raise InputError(f"the file is damaged, or bitlore did not save it ({error})") from None
+
+
+def _read_archive(archive: zipfile.ZipFile) -> Any:
+    def open_member(name: str) -> IO[bytes]:
+        # Nothing is saved compressed, so no small file can unpack to a huge one.
+        if archive.getinfo(name).compress_type != zipfile.ZIP_STORED:
+            raise ValueError(f"{name} is compressed")
+        return io.BytesIO(archive.read(name))
+
+    def decode(value: dict[str, Any]) -> Any:
+        if "$array" in value:
+            return np.load(open_member(value["$array"]), allow_pickle=False)
+        if "$kind" in value:
+            kind = getattr(import_module("bitlore"), value["$kind"], None)
+            if not (isinstance(kind, type) and issubclass(kind, Saved)):
+                raise InputError(f"this bitlore has no {value['$kind']!r}; upgrade it")
+            return kind._from_state(value["state"])
+        return value
+
+    version = json.load(open_member(_DOCUMENT))["format"]
+    if version > FORMAT_VERSION:
+        raise InputError(
+            f"the file has format {version}, and this bitlore reads up to {FORMAT_VERSION}; "
+            "upgrade it"
+        )
+    return json.load(open_member(_DOCUMENT), object_hook=decode)["object"]

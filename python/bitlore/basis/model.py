@@ -1,0 +1,187 @@
+"""A basis of parity operators, and how well it fits."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from operator import index
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from bitlore import _core, _saving
+from bitlore._input import Table, as_bits, as_counts, column_names
+from bitlore._running import running
+from bitlore.errors import InputError
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+Operators = tuple[tuple[int, ...], ...]
+
+
+class Pass(NamedTuple):
+    """One step of a search: `basis` is the best among the XORs of up to `max_order` `variables`."""
+
+    variables: Basis
+    max_order: int
+    basis: Basis
+
+
+class Basis(_saving.Saved):
+    """n independent parity operators on n binary variables.
+
+    `best_basis` returns one with its counts. One made from operators alone can transform data, and
+    gets counts from `rescore`.
+
+    Attributes:
+        operators: Tuples of column indices. A search lists the most biased first.
+        names: The columns' names, or None.
+        n_rows: The rows counted, weights included; 0 if there are no counts.
+        method: The search that ran: "exhaustive", "fixed" or "varying". None if there was none.
+        max_order: That search's order, if it has one.
+        is_optimal: True only where proved over all 2^n - 1 operators.
+        passes: The steps of that search.
+    """
+
+    method: str | None = None
+    max_order: int | None = None
+    is_optimal: bool = False
+    passes: tuple[Pass, ...] = ()
+
+    def __init__(
+        self,
+        operators: Iterable[Iterable[int]],
+        *,
+        names: Iterable[str] | None = None,
+        counts: Iterable[int] | None = None,
+        n_rows: int = 0,
+    ) -> None:
+        try:
+            self._linear = _core.Basis([list(operator) for operator in operators])
+            self._counts = None if counts is None else np.array(list(map(index, counts)), np.int64)
+            self.n_rows = index(n_rows)
+        except (TypeError, OverflowError):
+            raise InputError(
+                "each operator must list column indices from 0 up, and counts must be whole numbers"
+            ) from None
+        self.operators: Operators = tuple(map(tuple, self._linear.operators))
+        self.names = None if names is None else tuple(map(str, names))
+        if self.names is not None and len(self.names) != len(self):
+            raise InputError(f"there are {len(self.names)} names for {len(self)} variables")
+        if self._counts is not None:
+            self._counts.flags.writeable = False
+            values = self._counts.tolist()
+            if len(values) != len(self) or min(values) < 0 or max(1, *values) > self.n_rows:
+                raise InputError(f"counts must be {len(self)} numbers from 0 to n_rows={n_rows}")
+
+    @property
+    def counts(self) -> NDArray[np.int64]:
+        """For each operator, the rows on which its parity is odd."""
+        if self._counts is None:
+            raise InputError("this basis has no counts; get them from data with rescore(X)")
+        return self._counts
+
+    @property
+    def bias(self) -> NDArray[np.float64]:
+        """|count / N - 1/2| for each operator."""
+        return np.abs(2 * self.counts - self.n_rows) / (2 * self.n_rows)
+
+    @property
+    def log_likelihoods(self) -> NDArray[np.float64]:
+        """Each operator's share of `log_likelihood_per_row`."""
+        p = np.minimum(self.counts, self.n_rows - self.counts) / self.n_rows
+        shares: NDArray[np.float64] = p * np.log(np.where(p > 0, p, 1)) + (1 - p) * np.log1p(-p)
+        return shares
+
+    @property
+    def log_likelihood_per_row(self) -> float:
+        """In nats, under the model in which the operators are independent."""
+        return float(self.log_likelihoods.sum())
+
+    @cached_property
+    def inverse(self) -> Basis:
+        """The basis that undoes this one: its operator j gives column j from these operators."""
+        return Basis(self._linear.inverse().operators)
+
+    def coordinates(self, operators: Sequence[Sequence[int]]) -> Operators:
+        """Write each of these operators as the XOR of some of this basis's, given by index."""
+        return tuple(map(tuple, self._linear.coordinates(operators)))
+
+    def transform(self, X: Table, *, n_threads: int | None = None) -> NDArray[np.uint8]:
+        """Rewrite binary rows in this basis, as 0 and 1: column i is operator i."""
+        with running(n_threads) as runner:
+            return self._linear.transform(self._pack(X, runner), runner).unpack(runner)
+
+    def inverse_transform(self, Z: Table, *, n_threads: int | None = None) -> NDArray[np.uint8]:
+        """Undo `transform`."""
+        return self.inverse.transform(Z, n_threads=n_threads)
+
+    def rescore(self, X: Table, weights: ArrayLike | None = None) -> Basis:
+        """The same operators in the same order, with their counts on other data."""
+        with running(None) as runner:
+            scores = _core.score(self._pack(X, runner), as_counts(weights), self._linear, runner)
+        return Basis(**scores, names=self.names or column_names(X))
+
+    def plot(self) -> Figure:
+        """Draw which variables each operator joins, beside its bias. Needs `bitlore[plot]`."""
+        from bitlore.plot import plot_basis
+
+        return plot_basis(self)
+
+    def _pack(self, X: Table, runner: _core.Runner) -> _core.Bits:
+        def check_width(n_columns: int) -> None:
+            if n_columns != len(self):
+                raise InputError(
+                    f"the basis has {len(self)} variables, but the data has {n_columns}"
+                )
+
+        bits = as_bits(X, runner, check_width)
+        for column, pair in enumerate(zip(column_names(X) or (), self.names or (), strict=False)):
+            if pair[0] != pair[1]:
+                raise InputError(
+                    f"column {column} is {pair[0]!r}, but the basis was found with {pair[1]!r} "
+                    "there; reorder the columns, or pass an array without names"
+                )
+        return bits
+
+    def __len__(self) -> int:
+        return len(self.operators)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Basis) and self._state() == other._state()
+
+    def __hash__(self) -> int:
+        return hash(self.operators)
+
+    def __repr__(self) -> str:
+        facts = [f"Basis of {len(self)} variables", f"order up to {max(map(len, self.operators))}"]
+        if self._counts is not None:
+            facts.append(f"log-likelihood {self.log_likelihood_per_row:.6f} per row")
+        if self.is_optimal:
+            facts.append("optimal")
+        return f"<{', '.join(facts)}>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _saving.from_bytes, (_saving.to_bytes(self),)
+
+    def _state(self) -> dict[str, Any]:
+        return {
+            "operators": self.operators,
+            "names": self.names,
+            "counts": None if self._counts is None else self._counts.tolist(),
+            "n_rows": self.n_rows,
+            "method": self.method,
+            "max_order": self.max_order,
+            "is_optimal": self.is_optimal,
+            "passes": self.passes,
+        }
+
+    @classmethod
+    def _from_state(cls, state: dict[str, Any]) -> Self:
+        basis = cls(**{key: state[key] for key in ("operators", "names", "counts", "n_rows")})
+        basis.method, basis.max_order = state["method"], state["max_order"]
+        basis.is_optimal = state["is_optimal"]
+        basis.passes = tuple(Pass(*step) for step in state["passes"])
+        return basis

@@ -1,0 +1,65 @@
+"""Searching for the best basis."""
+
+from numpy.typing import ArrayLike
+
+from bitlore import _core
+from bitlore._arguments import check_choice, optional_count, positive_number
+from bitlore._input import Table, as_bits, as_counts, column_names
+from bitlore._running import ProgressOption, running
+from bitlore.basis.model import Basis, Pass
+from bitlore.errors import InputError
+
+METHODS = ("auto", "exhaustive", "fixed", "varying")
+DEFAULT_ORDER = 3
+DEFAULT_MAX_HOURS = 24.0
+
+
+def best_basis(
+    X: Table,
+    method: str = "auto",
+    max_order: int | None = None,
+    weights: ArrayLike | None = None,
+    *,
+    max_hours: float = DEFAULT_MAX_HOURS,
+    n_threads: int | None = None,
+    progress: ProgressOption = None,
+) -> Basis:
+    """Find the basis of parity operators whose independent model fits binary data best.
+
+    Args:
+        X: Rows of 0 and 1, or of -1 and +1, with up to 128 columns: a `Dataset`, an array, nested
+            lists, a pandas or polars frame, or a sparse matrix.
+        method: "exhaustive" weighs every operator, and "fixed" those of up to `max_order` columns.
+            "varying" repeats a fixed search in the basis found, until the basis stays. "auto" is
+            exhaustive up to 26 variables, and above that pools varying searches at order 3 and at
+            `max_order`.
+        max_order: By default 3, or for "auto" 4 if that takes only seconds.
+        weights: How many times each row counts, in whole numbers.
+        max_hours: Refuse a search that is estimated at more hours than this on one core.
+        n_threads: By default, all cores. The result does not depend on it.
+        progress: Whether to show a bar once the call has run for a second; by default, on a
+            terminal or in a notebook. A function gets the stage and the share of it that is done.
+
+    Raises:
+        InputError: If the data or an argument is not valid.
+        LimitError: If there are too many columns, or the search would take too long.
+    """
+    check_choice("method", method, METHODS)
+    max_order = optional_count("max_order", max_order)
+    max_hours = positive_number("max_hours", max_hours)
+    if method == "exhaustive" and max_order is not None:
+        raise InputError("an exhaustive search takes no max_order; use method='fixed' to set one")
+    if method in ("fixed", "varying"):
+        max_order = max_order or DEFAULT_ORDER
+    with running(n_threads, progress) as runner:
+        bits = as_bits(X, runner, _core.check_basis_width)
+        found = _core.best_basis(bits, as_counts(weights), method, max_order, max_hours, runner)
+
+    basis = Basis(**found["scores"], names=column_names(X))
+    basis.method, basis.max_order = found["method"], found["max_order"]
+    basis.is_optimal = found["is_optimal"]
+    basis.passes = tuple(
+        Pass(Basis(variables), order, Basis(**scores))
+        for variables, order, scores in found["passes"]
+    )
+    return basis

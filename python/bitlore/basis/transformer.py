@@ -1,0 +1,107 @@
+"""The best basis as a scikit-learn transformer."""
+
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from bitlore._input import Table
+from bitlore._running import ProgressOption
+from bitlore._saving import Saved
+from bitlore.basis.model import Basis
+from bitlore.basis.search import DEFAULT_MAX_HOURS, best_basis
+from bitlore.errors import InputError
+
+
+class BasisTransformer(Saved, TransformerMixin, BaseEstimator):  # type: ignore[misc]
+    """Rewrite binary features in their best basis: output column i is operator i.
+
+    The parameters are those of `best_basis`. For other data, put a `Binarizer` in front.
+
+    Attributes:
+        basis_: The `Basis` that `fit` found.
+    """
+
+    basis_: Basis
+
+    def __init__(
+        self,
+        method: str = "auto",
+        max_order: int | None = None,
+        *,
+        max_hours: float = DEFAULT_MAX_HOURS,
+        n_threads: int | None = None,
+        progress: ProgressOption = None,
+    ) -> None:
+        self.method = method
+        self.max_order = max_order
+        self.max_hours = max_hours
+        self.n_threads = n_threads
+        self.progress = progress
+
+    def fit(self, X: Table, y: object = None, sample_weight: ArrayLike | None = None) -> Self:
+        """Find the basis. `sample_weight` holds whole-number counts, and `y` is ignored."""
+        basis = best_basis(
+            X,
+            self.method,
+            self.max_order,
+            sample_weight,
+            max_hours=self.max_hours,
+            n_threads=self.n_threads,
+            progress=self.progress,
+        )
+        validate_data(self, X, skip_check_array=True)
+        self.basis_ = basis
+        return self
+
+    def transform(self, X: Table) -> NDArray[np.uint8]:
+        check_is_fitted(self)
+        return self.basis_.transform(X, n_threads=self.n_threads)
+
+    def inverse_transform(self, X: Table) -> NDArray[np.uint8]:
+        check_is_fitted(self)
+        return self.basis_.inverse_transform(X, n_threads=self.n_threads)
+
+    def get_feature_names_out(self, input_features: ArrayLike | None = None) -> NDArray[np.object_]:
+        """Name each operator by its features, joined with ^."""
+        check_is_fitted(self)
+        names = list(self.basis_.names or (f"x{column}" for column in range(len(self.basis_))))
+        if input_features is not None:
+            given = [str(name) for name in np.atleast_1d(input_features)]
+            if len(given) != len(names) or (hasattr(self, "feature_names_in_") and given != names):
+                raise InputError(f"input_features must match the {len(names)} features seen in fit")
+            names = given
+        joined = [
+            "^".join(names[column] for column in operator) for operator in self.basis_.operators
+        ]
+        return np.array(joined, dtype=object)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        tags.transformer_tags.preserves_dtype = []
+        return tags
+
+    def _state(self) -> dict[str, Any]:
+        check_is_fitted(self)
+        parameters = self.get_params()
+        if callable(parameters["progress"]):
+            parameters["progress"] = None
+        return {
+            "parameters": parameters,
+            "basis": self.basis_,
+            "has_feature_names": hasattr(self, "feature_names_in_"),
+            "output": getattr(self, "_sklearn_output_config", {}).get("transform"),
+        }
+
+    @classmethod
+    def _from_state(cls, state: dict[str, Any]) -> Self:
+        transformer = cls(**state["parameters"])
+        transformer.set_output(transform=state["output"])
+        transformer.basis_ = state["basis"]
+        transformer.n_features_in_ = len(transformer.basis_)
+        if state["has_feature_names"]:
+            transformer.feature_names_in_ = np.array(transformer.basis_.names, dtype=object)
+        return transformer

@@ -1,0 +1,17 @@
+"""The exceptions that bitlore raises."""
+
+
+class BitloreError(Exception):
+    """The base of every error that bitlore raises."""
+
+
+class InputError(BitloreError, ValueError):
+    """The data, a file or an argument is not valid."""
+
+
+class LimitError(BitloreError):
+    """A job is past a limit. The message gives the cost, the limit and what to do instead."""
+
+
+class NotBinaryError(InputError):
+    """Carries a row and a column from the core to the code that can name them for the user."""
