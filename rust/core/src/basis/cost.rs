@@ -7,8 +7,8 @@ use super::rows::Rows;
 const PER_SCANNED_OPERATOR: f64 = 4.0;
 const PER_OPERATOR_AND_ROW: f64 = 0.003;
 const PER_GATHERED_ROW: f64 = 3.0;
-const PER_WALSH_OPERATOR: f64 = 0.4;
-const PER_WALSH_ROW: f64 = 2.0;
+const PER_WALSH_OPERATOR: f64 = 0.6;
+const PER_WALSH_ROW: f64 = 3.0;
 
 pub const PER_HOUR: f64 = 3600e9;
 

@@ -36,6 +36,7 @@ pub struct Gate<'a> {
     coordinates: Vec<Operator>,
     /// Indexed by [`Operator::end`] of some coordinates.
     limits: Vec<u64>,
+    variable_limits: Vec<u64>,
     shortlist_cutoff: Option<u64>,
     pending: Vec<Scored>,
 }
@@ -49,6 +50,7 @@ impl<'a> Gate<'a> {
             elements: Vec::new(),
             coordinates: Vec::new(),
             limits: Vec::new(),
+            variable_limits: Vec::new(),
             shortlist_cutoff: None,
             pending: Vec::new(),
         };
@@ -68,7 +70,13 @@ impl<'a> Gate<'a> {
         self.limits[coordinates.end()]
     }
 
-    /// The same for every set of variables up to `last`.
+    /// The limit of each variable. That of an XOR is at most the larger of its parts' limits.
+    #[inline(always)]
+    pub fn variable_limits(&self) -> &[u64] {
+        &self.variable_limits
+    }
+
+    /// A limit that holds for every set of variables up to `last`.
     #[inline(always)]
     pub fn limit_up_to(&self, last: usize) -> u64 {
         let own = self.frame.variables[last].minority.max(self.shortlist_cutoff.unwrap_or(0));
@@ -114,5 +122,6 @@ impl<'a> Gate<'a> {
         let minorities =
             std::iter::once(0).chain(self.elements.iter().map(|element| element.minority));
         self.limits = minorities.map(|limit| limit.max(cutoff.unwrap_or(0))).collect();
+        self.variable_limits = self.coordinates.iter().map(|&set| self.limit(set)).collect();
     }
 }

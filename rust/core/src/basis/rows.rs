@@ -15,7 +15,7 @@ use crate::error::{Error, Result, reject};
 /// Counts stay exact as floats up to here.
 const MAX_TOTAL: u64 = 1 << 53;
 /// The most rows in a tile: 2 kB a column, so that 128 columns stay in the L2 cache.
-pub const TILE_ROWS: usize = 1 << 14;
+pub const TILE_ROWS: usize = if cfg!(test) { 1 << 10 } else { 1 << 14 };
 const ROWS_PER_CHECK: usize = 1 << 16;
 
 /// Rows of a matrix that have the same weight, a power of two.
@@ -125,7 +125,11 @@ impl<'a> Rows<'a> {
             let zeros = tile.xor_of(std::iter::empty(), &mut zeros);
             for (count, operator) in counts.iter_mut().zip(operators) {
                 let values = tile.xor_of(operator.columns(), &mut scratch);
-                *count += tile.weight * run.simd().xor_popcount(values, zeros);
+                *count += tile.weight
+                    * run.simd().vectorize(
+                        #[inline(always)]
+                        |simd| simd.xor_popcount(values, zeros),
+                    );
             }
         }
         let scored = operators.iter().zip(counts);

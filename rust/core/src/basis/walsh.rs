@@ -1,12 +1,13 @@
 //! Every operator's count at once, as the Walsh-Hadamard transform of the histogram of rows.
 //!
-//! A set is read as a number. Its high bits choose a *chunk*: their parity is folded into the sign
-//! of each row, which leaves a histogram that fits in cache. The lowest four bits are the *lanes* of
-//! a vector, transformed as rows are added, so that every later step works on whole vectors. The
-//! bits between are the *slots*. They are transformed from the top down, and a range of slots is
-//! dropped as soon as the sum of its magnitudes, which bounds every result in it, is too small.
+//! A set's *amplitude* is its rows of even parity less its rows of odd parity. Read the set as a
+//! number. Its high bits choose a *chunk*: their parity is folded into the sign of each row, which
+//! leaves a histogram that fits in cache. The lowest four bits are the *lanes* of a vector,
+//! transformed as rows are added, so that every later step works on whole vectors. The bits between
+//! are the *slots*. They are transformed from the top down, and a range of slots is dropped as soon
+//! as the sum of its magnitudes, which bounds every amplitude in it, is too small.
 
-use std::ops::{Add, Neg, Range, Sub};
+use std::ops::Range;
 use std::sync::Mutex;
 
 use super::frame::Frame;
@@ -14,58 +15,17 @@ use super::gate::{Findings, Gate};
 use super::rows::Rows;
 use super::{Operator, cost};
 use crate::Run;
+use crate::bits::{I32Lanes, I64Lanes, LANES, Lanes, Simd};
 use crate::error::{Error, Result};
 
-const LANE_BITS: usize = 4;
-const LANES: usize = 1 << LANE_BITS;
+const LANE_BITS: usize = LANES.ilog2() as usize;
 const MAX_VARIABLES: usize = 63;
+/// Odd, so multiplying by it permutes the numbers below any power of two.
+const SCATTER: u64 = 0x9e37_79b9_7f4a_7c15;
 
-/// Rows with even parity less rows with odd parity. No sum exceeds the number of rows.
-trait Amplitude:
-    Copy
-    + Default
-    + Ord
-    + Send
-    + Into<i64>
-    + TryFrom<u64>
-    + Add<Output = Self>
-    + Sub<Output = Self>
-    + Neg<Output = Self>
-{
-    fn magnitude(self) -> Self;
-}
-
-impl Amplitude for i32 {
-    #[inline(always)]
-    fn magnitude(self) -> Self {
-        self.abs()
-    }
-}
-
-impl Amplitude for i64 {
-    #[inline(always)]
-    fn magnitude(self) -> Self {
-        self.abs()
-    }
-}
-
-#[derive(Clone, Copy, Default)]
-#[repr(align(64))]
-struct Slot<A>([A; LANES]);
-
-impl<A: Amplitude> Slot<A> {
-    #[inline(always)]
-    fn zip(mut self, other: Self, combine: impl Fn(A, A) -> A) -> Self {
-        for (lane, other) in self.0.iter_mut().zip(other.0) {
-            *lane = combine(*lane, other);
-        }
-        self
-    }
-}
-
-/// A chunk has about as many slots as there are rows, so that adding the rows is not the main cost.
+/// A chunk has more slots where there are more rows, so that adding them is not the main cost.
 fn slot_bits(rows: &Rows, n_variables: usize) -> usize {
-    let wanted = (rows.matrix.n_rows().ilog2() as usize).clamp(11, 19);
+    let wanted = (rows.matrix.n_rows().ilog2() as usize + 1).clamp(11, 18);
     // The tests must reach several chunks on tables small enough for brute force.
     let wanted = if cfg!(test) { wanted - 7 } else { wanted };
     wanted.min(n_variables.saturating_sub(LANE_BITS))
@@ -85,63 +45,61 @@ pub fn transform(
     run: &Run,
 ) -> Result<()> {
     if frame.variables.len() > MAX_VARIABLES {
-        let message = format!(
+        return Err(Error::Limit(format!(
             "no search can cover all operators of over {MAX_VARIABLES} variables; use a low order"
-        );
-        return Err(Error::Limit(message));
+        )));
     }
-    let slot_bits = slot_bits(&frame.rows, frame.variables.len());
-    let walsh = Walsh { frame, is_candidate, slot_bits, run };
-    match i32::try_from(frame.rows.total) {
-        Ok(_) => walsh.all_chunks::<i32>(findings),
-        Err(_) => walsh.all_chunks::<i64>(findings),
+    let walsh = Walsh { frame, is_candidate, run };
+    // No sum of rows, whatever their signs, exceeds their total.
+    match frame.rows.total < i32::MAX as u64 {
+        true => walsh.all_chunks::<I32Lanes>(findings),
+        false => walsh.all_chunks::<I64Lanes>(findings),
     }
 }
 
 struct Walsh<'a> {
     frame: &'a Frame<'a>,
     is_candidate: &'a (dyn Fn(Operator) -> bool + Sync),
-    slot_bits: usize,
     run: &'a Run,
 }
 
+/// What a row adds to its slot, at twice its lane bits plus its sign.
+type Patterns<Slot> = [Slot; 2 * LANES];
+
 impl Walsh<'_> {
-    fn all_chunks<A: Amplitude + Sync>(&self, findings: &Mutex<Findings>) -> Result<()> {
+    fn all_chunks<Slot: Lanes>(&self, findings: &Mutex<Findings>) -> Result<()> {
         let (rows, n_variables) = (&self.frame.rows, self.frame.variables.len());
-        let chunk_bits = LANE_BITS + self.slot_bits;
-        let starts =
-            (0..1u64 << n_variables.saturating_sub(chunk_bits)).map(|chunk| chunk << chunk_bits);
-        let patterns: Vec<_> =
-            rows.planes.iter().map(|plane| lane_patterns::<A>(plane.weight)).collect();
-        let new_state =
-            || (Gate::new(findings, self.frame), vec![Slot::default(); 1 << self.slot_bits]);
-        self.run.for_each_with(
-            starts,
-            cost(rows, n_variables),
-            new_state,
-            |(gate, slots), start| {
-                self.run.simd().vectorize(
-                    #[inline(always)]
-                    |_| {
-                        self.fill(slots, start, &patterns)?;
-                        self.descend(slots, start, gate)
-                    },
-                )?;
-                gate.synchronise();
-                self.run.advance(cost::walsh_chunk(rows, chunk_bits));
-                Ok(())
-            },
-        )?;
+        let slot_bits = slot_bits(rows, n_variables);
+        let chunk_bits = LANE_BITS + slot_bits;
+        // A scattered order meets every variable early, which makes the limits tight.
+        let n_chunks = 1u64 << n_variables.saturating_sub(chunk_bits);
+        let starts = (0..n_chunks).map(|i| (i.wrapping_mul(SCATTER) % n_chunks) << chunk_bits);
+        let patterns: Vec<_> = rows.planes.iter().map(|plane| patterns(plane.weight)).collect();
+        let new_state = || (Gate::new(findings, self.frame), vec![Slot::default(); 1 << slot_bits]);
+        self.run.for_each_with(starts, cost(rows, n_variables), new_state, |state, start| {
+            let (gate, slots) = state;
+            self.run.simd().vectorize(
+                #[inline(always)]
+                |simd| {
+                    self.fill(slots, start, &patterns, simd)?;
+                    self.descend(slots, start, gate, simd)
+                },
+            )?;
+            gate.synchronise();
+            self.run.advance(cost::walsh_chunk(rows, chunk_bits));
+            Ok(())
+        })?;
         Ok(())
     }
 
     /// Makes the histogram for the chunk whose first set is `start`.
     #[inline(always)]
-    fn fill<A: Amplitude>(
+    fn fill<Slot: Lanes>(
         &self,
-        slots: &mut [Slot<A>],
+        slots: &mut [Slot],
         start: u64,
-        patterns: &[[Slot<A>; 2 * LANES]],
+        patterns: &[Patterns<Slot>],
+        simd: Simd,
     ) -> Result<()> {
         slots.fill(Slot::default());
         let (rows, slot_mask) = (&self.frame.rows, slots.len() - 1);
@@ -151,7 +109,7 @@ impl Walsh<'_> {
                 for &row in rows {
                     let sign = (row & start).count_ones() as usize % 2;
                     let slot = &mut slots[(row >> LANE_BITS) as usize & slot_mask];
-                    *slot = slot.zip(patterns[row as usize % LANES * 2 + sign], A::add);
+                    *slot = slot.add(patterns[row as usize % LANES * 2 + sign], simd);
                 }
             }
         }
@@ -160,11 +118,12 @@ impl Walsh<'_> {
 
     /// Transforms the histogram as far as needed, and offers the sets that are biased enough.
     #[inline(always)]
-    fn descend<A: Amplitude>(
+    fn descend<Slot: Lanes>(
         &self,
-        slots: &mut [Slot<A>],
+        slots: &mut [Slot],
         start: u64,
         gate: &mut Gate,
+        simd: Simd,
     ) -> Result<()> {
         let total = self.frame.rows.total as i64;
         let n_variables = self.frame.variables.len();
@@ -175,78 +134,87 @@ impl Walsh<'_> {
             let last_set = start + (range.end * LANES - 1) as u64;
             let last_variable = (last_set.ilog2() as usize).min(n_variables - 1);
             let needed = total - 2 * gate.limit_up_to(last_variable) as i64;
-            let slots = &mut slots[range.clone()];
-            if bound(slots) < needed {
-                continue;
-            }
-            let parts = match slots.len() {
-                1 => {
-                    for (bits, amplitude) in (first_set..1 << n_variables).zip(slots[0].0) {
-                        let (set, amplitude) = (Operator::from_words(&[bits]), amplitude.into());
+            let too_small = Slot::from_fn(|_| needed - 1);
+            match &mut slots[range.clone()] {
+                [slot] => {
+                    for (lane, bits) in (0..LANES).zip(first_set..1 << n_variables) {
+                        let (set, amplitude) = (Operator::from_words(&[bits]), slot.lane(lane));
                         if amplitude.abs() >= needed && (self.is_candidate)(set) {
                             gate.offer(set, (total - amplitude) as u64 / 2);
                         }
                     }
-                    continue;
                 }
-                2 => butterflies::<A, 2>(slots),
-                4 => butterflies::<A, 4>(slots),
-                _ => butterflies::<A, 8>(slots),
-            };
-            let length = range.len() / parts;
-            ranges.extend(
-                (0..parts)
-                    .rev()
-                    .map(|part| range.start + part * length..range.start + (part + 1) * length),
-            );
+                // An odd bit goes first, so that the many small ranges all split in four.
+                slots if slots.len().ilog2() % 2 == 1 => {
+                    keep_promising(range, split_in_two(slots, simd), too_small, &mut ranges, simd)
+                }
+                slots => {
+                    keep_promising(range, split_in_four(slots, simd), too_small, &mut ranges, simd)
+                }
+            }
         }
         Ok(())
     }
 }
 
-/// What a row adds to its slot, at twice its lane bits plus its sign.
-fn lane_patterns<A: Amplitude>(weight: u64) -> [Slot<A>; 2 * LANES] {
-    let weight =
-        A::try_from(weight).unwrap_or_else(|_| unreachable!("no weight exceeds the total"));
+fn patterns<Slot: Lanes>(weight: u64) -> Patterns<Slot> {
     std::array::from_fn(|index| {
-        let is_even = |lane: usize| (index & (2 * lane + 1)).count_ones().is_multiple_of(2);
-        Slot(std::array::from_fn(|lane| if is_even(lane) { weight } else { -weight }))
+        Slot::from_fn(|lane| match (index & (2 * lane + 1)).count_ones() % 2 {
+            0 => weight as i64,
+            _ => -(weight as i64),
+        })
     })
 }
 
-/// The largest magnitude that the transform of these slots can have.
+/// Adds to `ranges` the parts of `whole` whose bound is above `too_small` in some lane.
 #[inline(always)]
-fn bound<A: Amplitude>(slots: &[Slot<A>]) -> i64 {
-    let mut sums = Slot::<A>::default();
-    for &slot in slots {
-        sums = sums.zip(slot, |sum, lane| sum + lane.magnitude());
+fn keep_promising<Slot: Lanes, const PARTS: usize>(
+    whole: Range<usize>,
+    bounds: [Slot; PARTS],
+    too_small: Slot,
+    ranges: &mut Vec<Range<usize>>,
+    simd: Simd,
+) {
+    let length = whole.len() / PARTS;
+    for part in (0..PARTS).rev() {
+        if too_small.subtract(bounds[part], simd).any_negative(simd) {
+            ranges.push(whole.start + part * length..whole.start + (part + 1) * length);
+        }
     }
-    sums.0.into_iter().fold(A::default(), A::max).into()
 }
 
-/// Transforms the top bits of the slot index, which leaves `PARTS` independent ranges.
+/// Transforms the top bit of the slot index, which leaves two independent halves. Returns the sum
+/// of magnitudes in each.
 #[inline(always)]
-fn butterflies<A: Amplitude, const PARTS: usize>(slots: &mut [Slot<A>]) -> usize {
-    let length = slots.len() / PARTS;
-    let mut parts = slots.chunks_exact_mut(length);
-    let parts: [_; PARTS] =
-        std::array::from_fn(|_| &mut parts.next().unwrap_or_default()[..length]);
-    for index in 0..length {
-        let mut values = [Slot::<A>::default(); PARTS];
-        for part in 0..PARTS {
-            values[part] = parts[part][index];
-        }
-        for distance in [1, 2, 4] {
-            for low in 0..PARTS {
-                if low & distance == 0 && low + distance < PARTS {
-                    let (a, b) = (values[low], values[low + distance]);
-                    (values[low], values[low + distance]) = (a.zip(b, A::add), a.zip(b, A::sub));
-                }
-            }
-        }
-        for part in 0..PARTS {
-            parts[part][index] = values[part];
+fn split_in_two<Slot: Lanes>(slots: &mut [Slot], simd: Simd) -> [Slot; 2] {
+    let mut bounds = [Slot::default(); 2];
+    let (low, high) = slots.split_at_mut(slots.len() / 2);
+    for (a, b) in low.iter_mut().zip(high) {
+        (*a, *b) = butterfly(*a, *b, simd);
+        bounds = [bounds[0].add_magnitude(*a, simd), bounds[1].add_magnitude(*b, simd)];
+    }
+    bounds
+}
+
+/// The same for the top two bits, in one sweep over memory.
+#[inline(always)]
+fn split_in_four<Slot: Lanes>(slots: &mut [Slot], simd: Simd) -> [Slot; 4] {
+    let mut bounds = [Slot::default(); 4];
+    let quarter = slots.len() / 4;
+    let (low, high) = slots.split_at_mut(2 * quarter);
+    let ((a, b), (c, d)) = (low.split_at_mut(quarter), high.split_at_mut(quarter));
+    for ((a, b), (c, d)) in a.iter_mut().zip(b).zip(c.iter_mut().zip(d)) {
+        let (low, high) = (butterfly(*a, *b, simd), butterfly(*c, *d, simd));
+        let (even, odd) = (butterfly(low.0, high.0, simd), butterfly(low.1, high.1, simd));
+        (*a, *b, *c, *d) = (even.0, odd.0, even.1, odd.1);
+        for (bound, slot) in bounds.iter_mut().zip([even.0, odd.0, even.1, odd.1]) {
+            *bound = bound.add_magnitude(slot, simd);
         }
     }
-    PARTS
+    bounds
+}
+
+#[inline(always)]
+fn butterfly<Slot: Lanes>(a: Slot, b: Slot, simd: Simd) -> (Slot, Slot) {
+    (a.add(b, simd), a.subtract(b, simd))
 }

@@ -1,5 +1,6 @@
 //! Packed bits, and the vector kernels that work on them.
 
+mod lanes;
 mod matrix;
 mod pack;
 mod popcount;
@@ -7,6 +8,7 @@ mod simd;
 mod tiles;
 mod transpose;
 
+pub(crate) use lanes::{I32Lanes, I64Lanes, LANES, Lanes};
 pub use matrix::BitMatrix;
 pub use pack::Cell;
 pub use popcount::Block;

@@ -53,15 +53,19 @@ pub mod avx512 {
 
 /// AVX2 has no popcount. Carry-save adders (Harley-Seal) turn eight vectors into one of weight
 /// eight, and only that one goes through the nibble look-up.
+///
+/// These functions need AVX2. They are `unsafe` in place of saying so with `target_feature`, which
+/// would rule out `inline(always)`: a call costs as much as counting a few blocks.
 #[cfg(target_arch = "x86_64")]
+#[allow(unsafe_op_in_unsafe_fn)]
 pub mod avx2 {
     use std::arch::x86_64::*;
+    use std::mem::transmute;
 
     use super::Block;
 
-    #[inline]
-    #[target_feature(enable = "avx2")]
-    pub fn xor_popcount(left: &[Block], right: &[Block]) -> u64 {
+    #[inline(always)]
+    pub unsafe fn xor_popcount(left: &[Block], right: &[Block]) -> u64 {
         let zero = _mm256_setzero_si256();
         let (left_groups, left_rest) = left.as_chunks::<4>();
         let (right_groups, right_rest) = right.as_chunks::<4>();
@@ -69,9 +73,12 @@ pub mod avx2 {
         if !left_groups.is_empty() {
             let [mut ones, mut twos, mut fours] = [zero; 3];
             for (left, right) in left_groups.iter().zip(right_groups) {
-                let mut carry_twos = |at: usize| add(&mut ones, differing(&left[at], &right[at]));
-                let low = add(&mut twos, [carry_twos(0), carry_twos(1)]);
-                let high = add(&mut twos, [carry_twos(2), carry_twos(3)]);
+                let first = add(&mut ones, differing(&left[0], &right[0]));
+                let second = add(&mut ones, differing(&left[1], &right[1]));
+                let low = add(&mut twos, [first, second]);
+                let third = add(&mut ones, differing(&left[2], &right[2]));
+                let fourth = add(&mut ones, differing(&left[3], &right[3]));
+                let high = add(&mut twos, [third, fourth]);
                 let eights = add(&mut fours, [low, high]);
                 sums = _mm256_add_epi64(sums, _mm256_sad_epu8(count_bytes::<3>(eights), zero));
             }
@@ -89,19 +96,17 @@ pub mod avx2 {
         _mm_cvtsi128_si64(_mm_add_epi64(pair, _mm_unpackhi_epi64(pair, pair))) as u64
     }
 
-    #[inline]
-    #[target_feature(enable = "avx2")]
-    fn differing(left: &Block, right: &Block) -> [__m256i; 2] {
-        // SAFETY: both types are 64 bytes, and every bit pattern is valid in each.
-        let load = |block: &Block| unsafe { std::mem::transmute::<Block, [__m256i; 2]>(*block) };
-        let (left, right) = (load(left), load(right));
+    #[inline(always)]
+    unsafe fn differing(left: &Block, right: &Block) -> [__m256i; 2] {
+        // Both types are 64 bytes, and every bit pattern is valid in each.
+        let left = transmute::<Block, [__m256i; 2]>(*left);
+        let right = transmute::<Block, [__m256i; 2]>(*right);
         [_mm256_xor_si256(left[0], right[0]), _mm256_xor_si256(left[1], right[1])]
     }
 
     /// Adds two vectors of bits into `sum`, and returns the carries.
-    #[inline]
-    #[target_feature(enable = "avx2")]
-    fn add(sum: &mut __m256i, [first, second]: [__m256i; 2]) -> __m256i {
+    #[inline(always)]
+    unsafe fn add(sum: &mut __m256i, [first, second]: [__m256i; 2]) -> __m256i {
         let one_of_them = _mm256_xor_si256(first, second);
         let both = _mm256_and_si256(first, second);
         let carries = _mm256_or_si256(both, _mm256_and_si256(one_of_them, *sum));
@@ -110,9 +115,8 @@ pub mod avx2 {
     }
 
     /// Each byte's number of ones, times 2^SHIFT.
-    #[inline]
-    #[target_feature(enable = "avx2")]
-    fn count_bytes<const SHIFT: i32>(bits: __m256i) -> __m256i {
+    #[inline(always)]
+    unsafe fn count_bytes<const SHIFT: i32>(bits: __m256i) -> __m256i {
         let counts = _mm_setr_epi8(0, 1, 1, 2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4);
         let table = _mm256_slli_epi16::<SHIFT>(_mm256_broadcastsi128_si256(counts));
         let nibble = _mm256_set1_epi8(0x0f);

@@ -5,7 +5,7 @@ use super::popcount::{self, Block};
 use crate::error::{Result, reject};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Level {
+pub enum Level {
     #[cfg(target_arch = "x86_64")]
     Avx512,
     #[cfg(target_arch = "x86_64")]
@@ -71,6 +71,11 @@ impl Simd {
         }
     }
 
+    #[inline(always)]
+    pub(super) fn level(self) -> Level {
+        self.0
+    }
+
     /// Runs `work` compiled for this level. That reaches only inlined code, so mark the closure and
     /// the hot functions below it `#[inline(always)]`. The closure's argument is this level as a
     /// constant, which resolves [`Self::xor_popcount`] at compile time.
@@ -89,7 +94,8 @@ impl Simd {
         }
     }
 
-    /// The number of bits in which two equally long vectors differ.
+    /// The number of bits in which two equally long vectors differ. It is fast only inside
+    /// [`Self::vectorize`].
     ///
     /// ```
     /// use bitlore::bits::{Block, Simd};

@@ -37,6 +37,19 @@ impl Tiles {
         self.shapes.is_empty()
     }
 
+    pub fn n_bytes(&self) -> usize {
+        self.n_blocks() * size_of::<Block>()
+    }
+
+    /// A copy without the memory that is kept for reuse.
+    pub fn compact_copy(&self) -> Self {
+        Self { blocks: self.blocks[..self.n_blocks()].to_vec(), shapes: self.shapes.clone() }
+    }
+
+    fn n_blocks(&self) -> usize {
+        self.shapes.last().map_or(0, |shape| shape.end)
+    }
+
     /// Adds a tile of these rows, with the columns from `first_column` on.
     pub fn push(
         &mut self,
@@ -47,7 +60,7 @@ impl Tiles {
         simd: Simd,
     ) {
         let height = rows.len().div_ceil(Block::BITS);
-        let start = self.shapes.last().map_or(0, |shape| shape.end);
+        let start = self.n_blocks();
         let end = start + height * (matrix.n_columns() - first_column);
         if self.blocks.len() < end {
             self.blocks.resize(end, Block::default());

@@ -1,10 +1,14 @@
 //! Sets that share a pivot, counted together one tile of its rows at a time.
 
 use crate::basis::Operator;
+use crate::basis::scored::minority;
 use crate::bits::{Block, Simd, Tile};
 
+/// The popcount kernels are fastest on multiples of this.
+const BLOCKS_PER_STEP: usize = if cfg!(test) { 1 } else { 4 };
+
 /// A set, whose parent is its group's prefix and one last variable.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 pub struct Entry {
     pub last: usize,
     /// The set's count if the parent is 0 on all of the pivot's rows that are still unread.
@@ -25,51 +29,88 @@ pub struct Batch {
 impl Batch {
     #[inline(always)]
     pub fn len(&self) -> usize {
-        self.groups.last().map_or(0, |&(_, end)| end)
+        self.entries.len()
     }
 
     pub fn clear(&mut self) {
+        self.entries.clear();
         self.groups.clear();
     }
 
-    /// Adds a group. `write` gets room for `most` entries and returns how many it wrote.
     #[inline(always)]
-    pub fn push_group(
-        &mut self,
-        prefix: Operator,
-        most: usize,
-        write: impl FnOnce(&mut [Entry]) -> usize,
-    ) {
-        let start = self.len();
-        if self.entries.len() < start + most {
-            self.entries.resize(start + most, Entry::default());
-        }
-        let written = write(&mut self.entries[start..start + most]);
-        if written > 0 {
-            self.groups.push((prefix, start + written));
+    pub fn push(&mut self, entry: Entry) {
+        self.entries.push(entry);
+    }
+
+    #[inline(always)]
+    pub fn extend(&mut self, entries: impl Iterator<Item = Entry>) {
+        self.entries.extend(entries);
+    }
+
+    /// Makes a group of the entries pushed since the last one.
+    #[inline(always)]
+    pub fn close_group(&mut self, prefix: Operator) {
+        if self.entries.len() > self.groups.last().map_or(0, |&(_, end)| end) {
+            self.groups.push((prefix, self.entries.len()));
         }
     }
 
-    /// Takes one tile into account, and drops the entries for which `keep` is then false.
+    /// Takes one tile of the pivot's rows into account.
     #[inline(always)]
-    pub fn count(&mut self, tile: Tile, simd: Simd, keep: impl Fn(&Entry) -> bool) {
-        let (mut start, mut kept, mut groups_kept) = (0, 0, 0);
-        for group in 0..self.groups.len() {
-            let (prefix, end) = self.groups[group];
-            let prefix_bits = tile.xor_of(prefix.columns(), &mut self.scratch);
-            let kept_before = kept;
-            for index in start..end {
-                let mut entry = self.entries[index];
-                entry.count -=
-                    2 * tile.weight * simd.xor_popcount(prefix_bits, tile.column(entry.last));
-                self.entries[kept] = entry;
-                kept += usize::from(keep(&entry));
+    pub fn count(&mut self, tile: Tile, simd: Simd) {
+        let mut start = 0;
+        for &(prefix, end) in &self.groups {
+            let prefix = tile.xor_of(prefix.columns(), &mut self.scratch);
+            for entry in &mut self.entries[start..end] {
+                entry.count -= 2 * tile.weight * simd.xor_popcount(prefix, tile.column(entry.last));
             }
-            self.groups[groups_kept] = (prefix, kept);
-            groups_kept += usize::from(kept > kept_before);
             start = end;
         }
-        self.groups.truncate(groups_kept);
+    }
+
+    /// Like [`Self::count`], but drops an entry as soon as the rows that are `unread`, this tile's
+    /// among them, can no longer bring it within its limit.
+    #[inline(always)]
+    pub fn count_or_drop(&mut self, tile: Tile, unread: u64, total: u64, simd: Simd) {
+        // Unread rows can lower a count by twice their weight, and cannot raise it.
+        let is_hopeless = |entry: &Entry, unread: u64| {
+            (entry.count > entry.limit + 2 * unread) & (entry.count + entry.limit < total)
+        };
+        let block_shift = tile.weight.ilog2() + Block::BITS.ilog2();
+        let unread_after = unread - tile.weight * tile.n_rows as u64;
+        let (mut start, mut kept) = (0, 0);
+        for (prefix, end) in &mut self.groups {
+            let prefix = tile.xor_of(prefix.columns(), &mut self.scratch);
+            for index in start..*end {
+                let mut entry = self.entries[index];
+                let last = tile.column(entry.last);
+                // First read just enough to drop the entry if its parent is 1 on half of the rows.
+                let excess =
+                    minority(entry.count.saturating_sub(unread), total).saturating_sub(entry.limit);
+                let enough = (unread.saturating_sub(excess) >> block_shift) as usize + 1;
+                let head = enough.next_multiple_of(BLOCKS_PER_STEP).min(last.len());
+                entry.count -= 2 * tile.weight * simd.xor_popcount(&prefix[..head], &last[..head]);
+                if head < last.len() {
+                    if is_hopeless(&entry, unread - ((head as u64) << block_shift)) {
+                        continue;
+                    }
+                    entry.count -=
+                        2 * tile.weight * simd.xor_popcount(&prefix[head..], &last[head..]);
+                }
+                if !is_hopeless(&entry, unread_after) {
+                    self.entries[kept] = entry;
+                    kept += 1;
+                }
+            }
+            start = std::mem::replace(end, kept);
+        }
+        self.entries.truncate(kept);
+        let mut start = 0;
+        self.groups.retain(|&(_, end)| std::mem::replace(&mut start, end) < end);
+    }
+
+    pub fn entries(&self) -> &[Entry] {
+        &self.entries
     }
 
     /// Each group's prefix and entries.

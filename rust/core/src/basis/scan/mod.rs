@@ -15,12 +15,14 @@
 //! previous table, in the same order as those sets.
 
 mod batch;
-mod pairs;
+mod gather;
+mod listing;
+mod low_orders;
 mod worker;
 
-use std::ops::Range;
 use std::sync::Mutex;
 
+use self::gather::Kept;
 use self::worker::Worker;
 use super::Operator;
 use super::cost::{self, binomial};
@@ -43,7 +45,8 @@ pub fn scan(
 ) -> Result<()> {
     let tiles = frame.rows.tiles(run)?;
     let width = frame.variables.len();
-    Scan { frame, tiles: &tiles, fresh, findings, run, base: Operator::EMPTY, width }
+    let kept = &Kept::new(width, max_order);
+    Scan { frame, tiles: &tiles, kept, fresh, findings, run, base: Operator::EMPTY, width }
         .up_to(max_order)
 }
 
@@ -53,6 +56,7 @@ struct Scan<'a> {
     frame: &'a Frame<'a>,
     /// All rows of the frame.
     tiles: &'a Tiles,
+    kept: &'a Kept,
     fresh: Operator,
     findings: &'a Mutex<Findings>,
     run: &'a Run,
@@ -60,11 +64,11 @@ struct Scan<'a> {
     width: usize,
 }
 
-/// The sets of one order that have this pivot, and their second variable in this range.
+/// The sets of one order that have this pivot, from one second variable up to another.
 struct Task<'a> {
     order: usize,
     pivot: usize,
-    seconds: Range<usize>,
+    first_second: usize,
     /// The count of each set's parent.
     parents: &'a [u64],
     /// Where their own counts go. The last order keeps none.
@@ -81,7 +85,7 @@ impl Scan<'_> {
                 Self { base: self.base.with(last), width: last, ..*self }.up_to(max_order - 1)
             });
         }
-        let mut table = self.score_pairs(max_order)?;
+        let mut table = self.score_low_orders(max_order)?;
         for order in 3..=max_order {
             let size = if order < max_order { binomial(self.width, order) as usize } else { 0 };
             let mut counts = vec![0; size];
@@ -105,7 +109,7 @@ impl Scan<'_> {
         let total: f64 = pivots.clone().map(pivot_cost).sum();
         let mut tasks = Vec::new();
         for pivot in pivots {
-            // Each task gathers the pivot's rows anew, so split only where that hardly matters.
+            // Each task may gather the pivot's rows anew, so split only where that hardly matters.
             let fair_share = total / (16 * self.run.threads()) as f64;
             let task_cost = fair_share.max(100.0 * cost::gather(rows, variables[pivot]));
             let task_size = task_cost / cost::operator(rows, variables[pivot]);
@@ -115,8 +119,13 @@ impl Scan<'_> {
                 size += sets_after(second, order - 2) as usize;
                 if size == parents.len() || size as f64 >= task_size {
                     let counts = counts.as_mut().and_then(|rest| rest.split_off_mut(..size));
-                    let seconds = start..second + 1;
-                    tasks.push(Task { order, pivot, seconds, parents: &parents[..size], counts });
+                    tasks.push(Task {
+                        order,
+                        pivot,
+                        first_second: start,
+                        parents: &parents[..size],
+                        counts,
+                    });
                     (start, size, parents) = (second + 1, 0, &parents[size..]);
                 }
             }

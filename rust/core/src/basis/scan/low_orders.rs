@@ -8,7 +8,7 @@ use crate::error::Result;
 
 impl Scan<'_> {
     /// Scores the base and the sets of up to two more variables. Returns the table of order 2.
-    pub(super) fn score_pairs(&self, max_order: usize) -> Result<Vec<u64>> {
+    pub(super) fn score_low_orders(&self, max_order: usize) -> Result<Vec<u64>> {
         let width = if max_order == 0 { 0 } else { self.width };
         // Each prefix is followed by every variable from `first` on.
         let singles = std::iter::once((self.base, 0));

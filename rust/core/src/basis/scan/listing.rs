@@ -1,0 +1,113 @@
+//! Choosing the sets that go into a batch, before any row is read.
+
+use super::Scan;
+use super::batch::{Batch, Entry};
+use crate::basis::Operator;
+use crate::basis::gate::Gate;
+use crate::basis::scored::minority;
+use crate::bits::ones;
+
+/// The sets made of a pivot, the variables in `outer`, and a pair of variables from `first` on.
+pub struct Pairs<'a> {
+    pub scan: &'a Scan<'a>,
+    pub gate: &'a Gate<'a>,
+    pub pivot: usize,
+    pub outer: Operator,
+    pub first: usize,
+    /// The count of each set's parent. It may end early, though only where a row ends.
+    pub parents: &'a [u64],
+}
+
+impl Pairs<'_> {
+    /// Lists every set, in order.
+    #[inline(always)]
+    pub fn list_all(&self, batch: &mut Batch) {
+        let (gate, pivot_count) = (self.gate, self.pivot_count());
+        let common = self.common_coordinates();
+        for (earlier, parents) in self.rows() {
+            // The limits may be loose, since no set is dropped here and the gate has the last word.
+            let others_limit = gate.limit(common ^ gate.coordinates()[earlier]);
+            let sets = parents.iter().zip(&gate.variable_limits()[earlier + 1..]).enumerate();
+            batch.extend(sets.map(|(index, (parent, &limit))| Entry {
+                last: earlier + 1 + index,
+                count: parent + pivot_count,
+                limit: limit.max(others_limit),
+            }));
+            batch.close_group(self.outer.with(earlier));
+        }
+    }
+
+    /// Lists the sets that are fresh, and that the pivot's rows could bring within their limit.
+    #[inline(always)]
+    pub fn list_promising(&self, batch: &mut Batch) {
+        let Scan { fresh, width, .. } = *self.scan;
+        let (common, coordinates) = (self.common_coordinates(), self.gate.coordinates());
+        let are_all_fresh = !(self.outer.with(self.pivot) & fresh).is_empty();
+        for (earlier, parents) in self.rows() {
+            if are_all_fresh || fresh.contains(earlier) {
+                self.list_row(common ^ coordinates[earlier], earlier + 1, parents, batch);
+                batch.close_group(self.outer.with(earlier));
+            }
+        }
+        if are_all_fresh {
+            return;
+        }
+        // Where only the later of the pair is fresh, that one joins the prefix: it makes longer groups.
+        for later in fresh.columns().filter(|later| (self.first + 1..width).contains(later)) {
+            let others = common ^ coordinates[later];
+            for (earlier, parents) in self.rows().take(later - self.first) {
+                if !fresh.contains(earlier) {
+                    self.list_set(others, earlier, parents[later - earlier - 1], batch);
+                }
+            }
+            batch.close_group(self.outer.with(later));
+        }
+    }
+
+    /// `others` are the coordinates of all but the last variable, which runs from `first` on.
+    #[inline(always)]
+    fn list_row(&self, others: Operator, first: usize, parents: &[u64], batch: &mut Batch) {
+        let (total, others_limit) = (self.scan.frame.rows.total, self.gate.limit(others) as i64);
+        let pivot_count = self.pivot_count() as i64;
+        for (chunk, parents) in parents.chunks(64).enumerate() {
+            let first = first + 64 * chunk;
+            // A looser test that vectorises goes first.
+            let sets = parents.iter().zip(&self.gate.variable_limits()[first..]);
+            let mut within_reach = 0;
+            for (bit, (&parent, &limit)) in sets.enumerate() {
+                let minority = (parent as i64).min((total - parent) as i64);
+                let reach = others_limit.max(limit as i64) + pivot_count;
+                within_reach |= u64::from(minority <= reach) << bit;
+            }
+            for bit in ones(within_reach) {
+                self.list_set(others, first + bit, parents[bit], batch);
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn list_set(&self, others: Operator, last: usize, parent: u64, batch: &mut Batch) {
+        let limit = self.gate.limit(others ^ self.gate.coordinates()[last]);
+        if minority(parent, self.scan.frame.rows.total) <= limit + self.pivot_count() {
+            batch.push(Entry { last, count: parent + self.pivot_count(), limit });
+        }
+    }
+
+    /// Each earlier variable of a pair, and the parents' counts for the variables after it.
+    #[inline(always)]
+    fn rows(&self) -> impl Iterator<Item = (usize, &[u64])> {
+        let (width, mut parents) = (self.scan.width, self.parents);
+        (self.first..width - 1)
+            .map_while(move |earlier| Some((earlier, parents.split_off(..width - 1 - earlier)?)))
+    }
+
+    #[inline(always)]
+    fn common_coordinates(&self) -> Operator {
+        self.outer.with(self.pivot).substitute(self.gate.coordinates())
+    }
+
+    #[inline(always)]
+    fn pivot_count(&self) -> u64 {
+        self.scan.frame.variables[self.pivot].minority
+    }
+}
