@@ -42,13 +42,13 @@ class Basis(_saving.Saved):
         method: The search that ran: "exhaustive", "fixed" or "varying". None if there was none.
         max_order: That search's order, if it has one.
         is_optimal: True only where proved over all 2^n - 1 operators.
-        passes: The steps of that search.
     """
 
     method: str | None = None
     max_order: int | None = None
     is_optimal: bool = False
-    passes: tuple[Pass, ...] = ()
+    # As the core gives them: most callers never look, so they become objects only on demand.
+    _passes: Sequence[tuple[list[list[int]], int, _core.Scores]] = ()
 
     def __init__(
         self,
@@ -99,6 +99,11 @@ class Basis(_saving.Saved):
     def log_likelihood_per_row(self) -> float:
         """In nats, under the model in which the operators are independent."""
         return float(self.log_likelihoods.sum())
+
+    @cached_property
+    def passes(self) -> tuple[Pass, ...]:
+        """The steps of the search that found this basis."""
+        return tuple(Pass(Basis(start), order, Basis(**end)) for start, order, end in self._passes)
 
     @cached_property
     def inverse(self) -> Basis:
@@ -175,7 +180,7 @@ class Basis(_saving.Saved):
             "method": self.method,
             "max_order": self.max_order,
             "is_optimal": self.is_optimal,
-            "passes": self.passes,
+            "passes": list(self._passes),
         }
 
     @classmethod
@@ -183,5 +188,5 @@ class Basis(_saving.Saved):
         basis = cls(**{key: state[key] for key in ("operators", "names", "counts", "n_rows")})
         basis.method, basis.max_order = state["method"], state["max_order"]
         basis.is_optimal = state["is_optimal"]
-        basis.passes = tuple(Pass(*step) for step in state["passes"])
+        basis._passes = [tuple(step) for step in state["passes"]]
         return basis

@@ -6,7 +6,7 @@ from bitlore import _core
 from bitlore._arguments import check_choice, optional_count, positive_number
 from bitlore._input import Table, as_bits, as_counts, column_names
 from bitlore._running import ProgressOption, running
-from bitlore.basis.model import Basis, Pass
+from bitlore.basis.model import Basis
 from bitlore.errors import InputError
 
 METHODS = ("auto", "exhaustive", "fixed", "varying")
@@ -57,9 +57,5 @@ def best_basis(
 
     basis = Basis(**found["scores"], names=column_names(X))
     basis.method, basis.max_order = found["method"], found["max_order"]
-    basis.is_optimal = found["is_optimal"]
-    basis.passes = tuple(
-        Pass(Basis(variables), order, Basis(**scores))
-        for variables, order, scores in found["passes"]
-    )
+    basis.is_optimal, basis._passes = found["is_optimal"], found["passes"]
     return basis

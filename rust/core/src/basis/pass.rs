@@ -6,6 +6,7 @@ use super::frame::Frame;
 use super::gate::Findings;
 use super::linear::Basis;
 use super::rows::Rows;
+use super::scan::Previous;
 use super::scored::operators_of;
 use super::{Operator, Scored, cost, scan, walsh};
 use crate::Run;
@@ -19,8 +20,6 @@ pub struct Candidates<'a> {
     /// A basis, most biased first.
     pub variables: &'a [Scored],
     pub max_order: usize,
-    /// Operators that are made only of these variables are known to lose, and may be skipped.
-    pub settled: &'a [Scored],
 }
 
 impl Candidates<'_> {
@@ -32,13 +31,22 @@ impl Candidates<'_> {
         self.scan_cost().min(self.walsh_cost())
     }
 
-    /// Offers every candidate to `findings`, by the cheaper of the two ways to score them.
-    pub fn score(&self, findings: &Mutex<Findings>, stage: &str, run: &Run) -> Result<()> {
-        if self.max_order <= 2 || self.scan_cost() <= self.walsh_cost() {
-            self.scan(findings, stage, run)
+    /// Offers `findings` every candidate that may be new since `previous`, by the cheaper of the
+    /// two ways to score them.
+    pub fn score(
+        &self,
+        previous: &Previous,
+        findings: &Mutex<Findings>,
+        stage: &str,
+        run: &Run,
+    ) -> Result<Previous> {
+        let table = if self.max_order <= 2 || self.scan_cost() <= self.walsh_cost() {
+            self.scan(previous, findings, stage, run)?
         } else {
-            self.transform(findings, stage, run)
-        }
+            self.transform(findings, stage, run)?;
+            Vec::new()
+        };
+        Ok(Previous { variables: self.variables.to_vec(), table })
     }
 
     fn scan_cost(&self) -> f64 {
@@ -52,12 +60,16 @@ impl Candidates<'_> {
         )
     }
 
-    pub(super) fn scan(&self, findings: &Mutex<Findings>, stage: &str, run: &Run) -> Result<()> {
+    pub(super) fn scan(
+        &self,
+        previous: &Previous,
+        findings: &Mutex<Findings>,
+        stage: &str,
+        run: &Run,
+    ) -> Result<Vec<u64>> {
         run.begin(stage, self.scan_cost());
         let frame = Frame::new(self.rows, self.variables.to_vec(), run)?;
-        let is_fresh = |variable| self.settled.binary_search(variable).is_err();
-        let fresh = frame.variables.iter().map(is_fresh).collect();
-        scan::scan(&frame, self.max_order, fresh, findings, run)
+        scan::scan(&frame, self.max_order, previous, findings, run)
     }
 
     pub(super) fn transform(
@@ -67,7 +79,12 @@ impl Candidates<'_> {
         run: &Run,
     ) -> Result<()> {
         // The transform prunes far more in variables that are already a good basis.
-        Self { max_order: self.max_order.min(2), ..*self }.scan(findings, stage, run)?;
+        Self { max_order: self.max_order.min(2), ..*self }.scan(
+            &Previous::default(),
+            findings,
+            stage,
+            run,
+        )?;
         let (mut variables, has_shortlist) = {
             let findings = lock(findings);
             (findings.selection.elements().to_vec(), findings.shortlist.is_some())

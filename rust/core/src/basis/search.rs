@@ -5,6 +5,7 @@ use super::gate::Findings;
 use super::linear::{Basis, identity};
 use super::pass::Candidates;
 use super::rows::Rows;
+use super::scan::Previous;
 use super::scored::operators_of;
 use super::selection::Selection;
 use super::{Operator, Scored};
@@ -125,7 +126,7 @@ pub fn best_basis(
     let elements = match search.method {
         Method::Auto(_) if varies && order > 3 => searcher.pool(3, order)?,
         _ if varies => searcher.descend(columns.clone(), order)?,
-        _ => searcher.pass(searcher.first_pass(order))?,
+        _ => searcher.pass(&columns, order, &mut Previous::default())?,
     };
     Ok(BestBasis {
         elements,
@@ -157,19 +158,24 @@ struct Searcher<'a> {
 
 impl<'a> Searcher<'a> {
     fn first_pass(&self, max_order: usize) -> Candidates<'a> {
-        Candidates { rows: self.rows, variables: self.columns, max_order, settled: &[] }
+        Candidates { rows: self.rows, variables: self.columns, max_order }
     }
 
-    fn pass(&mut self, candidates: Candidates) -> Result<Vec<Scored>> {
-        let Candidates { variables, max_order, settled, .. } = candidates;
+    fn pass(
+        &mut self,
+        variables: &[Scored],
+        max_order: usize,
+        previous: &mut Previous,
+    ) -> Result<Vec<Scored>> {
+        let candidates = Candidates { rows: self.rows, variables, max_order };
         let findings = Findings::new(Selection::new(variables.to_vec())?, None);
         let stage = match candidates.are_all_operators() {
             true => "exhaustive search".to_string(),
             false => format!("pass {}, order {max_order}", self.passes.len() + 1),
         };
         // After a pass over all operators, nothing is left that could enter.
-        if settled.is_empty() || !candidates.are_all_operators() {
-            candidates.score(&findings, &stage, self.run)?;
+        if previous.variables.is_empty() || !candidates.are_all_operators() {
+            *previous = candidates.score(previous, &findings, &stage, self.run)?;
         }
         let elements = lock(&findings).selection.elements().to_vec();
         let variables = match variables == self.columns {
@@ -182,18 +188,13 @@ impl<'a> Searcher<'a> {
 
     /// Repeats passes until the basis stays. Each improves it in a total order, so this ends.
     fn descend(&mut self, mut variables: Vec<Scored>, max_order: usize) -> Result<Vec<Scored>> {
-        let mut settled = Vec::new();
+        let mut previous = Previous::default();
         loop {
-            let found = self.pass(Candidates {
-                rows: self.rows,
-                variables: &variables,
-                max_order,
-                settled: &settled,
-            })?;
+            let found = self.pass(&variables, max_order, &mut previous)?;
             if found == variables {
                 return Ok(found);
             }
-            settled = std::mem::replace(&mut variables, found);
+            variables = found;
         }
     }
 

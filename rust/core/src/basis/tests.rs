@@ -7,6 +7,7 @@ use rand::{RngExt, SeedableRng};
 use super::gate::Findings;
 use super::pass::Candidates;
 use super::rows::Rows;
+use super::scan::Previous;
 use super::selection::Selection;
 use super::*;
 use crate::bits::BitMatrix;
@@ -159,12 +160,32 @@ proptest! {
         let (bits, run) = (table.bits(), Run::new().unwrap());
         let rows = Rows::new(&bits, table.weights.as_deref(), &run).unwrap();
         let start = Selection::new(rows.score(&linear::identity(table.n), &run).unwrap()).unwrap();
-        let candidates = Candidates { rows: &rows, variables: start.elements(), max_order: order, settled: &[] };
-        for score in [Candidates::scan, Candidates::transform] {
-            let findings = Findings::new(start.clone(), None);
-            score(&candidates, &findings, "", &run).unwrap();
-            prop_assert_eq!(answer(lock(&findings).selection.elements()), table.fixed(&table.columns(), order));
+        let candidates = Candidates { rows: &rows, variables: start.elements(), max_order: order };
+        let findings = [(); 2].map(|()| Findings::new(start.clone(), None));
+        candidates.scan(&Default::default(), &findings[0], "", &run).unwrap();
+        candidates.transform(&findings[1], "", &run).unwrap();
+        let expected = table.fixed(&table.columns(), order);
+        for findings in &findings {
+            prop_assert_eq!(&answer(lock(findings).selection.elements()), &expected);
         }
+    }
+
+    #[test]
+    fn recalled_counts_equal_new_ones(table in tables(5..9usize), order in 4..6usize, changed in 0..5usize) {
+        let (bits, run) = (table.bits(), Run::new().unwrap());
+        let rows = Rows::new(&bits, table.weights.as_deref(), &run).unwrap();
+        let scan = |operators: &[Operator], previous: &Previous| {
+            let start = Selection::new(rows.score(operators, &run).unwrap()).unwrap();
+            let variables = start.elements().to_vec();
+            let candidates = Candidates { rows: &rows, variables: &variables, max_order: order };
+            let table = candidates.scan(previous, &Findings::new(start, None), "", &run).unwrap();
+            Previous { variables, table }
+        };
+        let mut operators = linear::identity(table.n);
+        let first = scan(&operators, &Previous::default());
+        operators[changed] ^= Operator::single((changed + 1) % table.n);
+        prop_assert!(!first.table.is_empty());
+        prop_assert_eq!(scan(&operators, &first).table, scan(&operators, &Previous::default()).table);
     }
 
     #[test]

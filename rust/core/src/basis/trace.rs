@@ -4,6 +4,7 @@ use super::gate::Findings;
 use super::linear::check_columns;
 use super::pass::Candidates;
 use super::rows::Rows;
+use super::scan::Previous;
 use super::selection::{Selection, Shortlist};
 use super::{Operator, Scored};
 use crate::Run;
@@ -45,9 +46,8 @@ pub fn trace(
         let cutoff = selection.elements()[n - 1].minority;
         let shortlist = Shortlist { kept: Default::default(), cutoff, capacity: max_candidates };
         let findings = Findings::new(selection, Some(shortlist));
-        let candidates =
-            Candidates { rows: &rows, variables: &variables, max_order: order, settled: &[] };
-        candidates.score(&findings, &format!("trace, order {order}"), run)?;
+        let candidates = Candidates { rows: &rows, variables: &variables, max_order: order };
+        candidates.score(&Previous::default(), &findings, &format!("trace, order {order}"), run)?;
         let mut findings = lock(&findings);
         selection = findings.selection.clone();
         let candidates = findings.shortlist.take().into_iter().flat_map(|list| list.kept).collect();

@@ -10,7 +10,9 @@ const BLOCKS_PER_STEP: usize = if cfg!(test) { 1 } else { 4 };
 /// A set, whose parent is its group's prefix and one last variable.
 #[derive(Clone, Copy)]
 pub struct Entry {
-    pub last: usize,
+    pub last: u32,
+    /// Where the count goes in its task's part of the table, if there is one.
+    pub slot: u32,
     /// The set's count if the parent is 0 on all of the pivot's rows that are still unread.
     pub count: u64,
     /// The largest minority at which the set is of interest.
@@ -62,7 +64,8 @@ impl Batch {
         for &(prefix, end) in &self.groups {
             let prefix = tile.xor_of(prefix.columns(), &mut self.scratch);
             for entry in &mut self.entries[start..end] {
-                entry.count -= 2 * tile.weight * simd.xor_popcount(prefix, tile.column(entry.last));
+                entry.count -=
+                    2 * tile.weight * simd.xor_popcount(prefix, tile.column(entry.last as usize));
             }
             start = end;
         }
@@ -83,7 +86,7 @@ impl Batch {
             let prefix = tile.xor_of(prefix.columns(), &mut self.scratch);
             for index in start..*end {
                 let mut entry = self.entries[index];
-                let last = tile.column(entry.last);
+                let last = tile.column(entry.last as usize);
                 // First read just enough to drop the entry if its parent is 1 on half of the rows.
                 let excess =
                     minority(entry.count.saturating_sub(unread), total).saturating_sub(entry.limit);

@@ -19,28 +19,41 @@ pub struct Pairs<'a> {
 }
 
 impl Pairs<'_> {
-    /// Lists every set, in order.
+    /// Lists every set for a place in `counts`, from `slot` on, but for those whose count is known.
     #[inline(always)]
-    pub fn list_all(&self, batch: &mut Batch) {
+    pub fn list_all(&self, batch: &mut Batch, counts: &mut [u64], mut slot: usize) {
         let (gate, pivot_count) = (self.gate, self.pivot_count());
         let common = self.common_coordinates();
         for (earlier, parents) in self.rows() {
             // The limits may be loose, since no set is dropped here and the gate has the last word.
             let others_limit = gate.limit(common ^ gate.coordinates()[earlier]);
             let sets = parents.iter().zip(&gate.variable_limits()[earlier + 1..]).enumerate();
-            batch.extend(sets.map(|(index, (parent, &limit))| Entry {
-                last: earlier + 1 + index,
+            let entries = sets.map(|(index, (parent, &limit))| Entry {
+                last: (earlier + 1 + index) as u32,
+                slot: (slot + index) as u32,
                 count: parent + pivot_count,
                 limit: limit.max(others_limit),
-            }));
+            });
+            match self.scan.recall.counts_after(self.outer.with(self.pivot).with(earlier)) {
+                None => batch.extend(entries),
+                Some(known) => {
+                    for entry in entries {
+                        match known(entry.last as usize) {
+                            Some(count) => counts[entry.slot as usize] = count,
+                            None => batch.push(entry),
+                        }
+                    }
+                }
+            }
             batch.close_group(self.outer.with(earlier));
+            slot += parents.len();
         }
     }
 
     /// Lists the sets that are fresh, and that the pivot's rows could bring within their limit.
     #[inline(always)]
     pub fn list_promising(&self, batch: &mut Batch) {
-        let Scan { fresh, width, .. } = *self.scan;
+        let (fresh, width) = (self.scan.recall.fresh, self.scan.width);
         let (common, coordinates) = (self.common_coordinates(), self.gate.coordinates());
         let are_all_fresh = !(self.outer.with(self.pivot) & fresh).is_empty();
         for (earlier, parents) in self.rows() {
@@ -89,7 +102,12 @@ impl Pairs<'_> {
     fn list_set(&self, others: Operator, last: usize, parent: u64, batch: &mut Batch) {
         let limit = self.gate.limit(others ^ self.gate.coordinates()[last]);
         if minority(parent, self.scan.frame.rows.total) <= limit + self.pivot_count() {
-            batch.push(Entry { last, count: parent + self.pivot_count(), limit });
+            batch.push(Entry {
+                last: last as u32,
+                slot: 0,
+                count: parent + self.pivot_count(),
+                limit,
+            });
         }
     }
 

@@ -18,11 +18,14 @@ mod batch;
 mod gather;
 mod listing;
 mod low_orders;
+mod recall;
 mod worker;
 
 use std::sync::Mutex;
 
 use self::gather::Kept;
+pub use self::recall::Previous;
+use self::recall::Recall;
 use self::worker::Worker;
 use super::Operator;
 use super::cost::{self, binomial};
@@ -35,18 +38,20 @@ use crate::error::Result;
 /// The most counts in a table: 32 MB. The tests must outgrow it on small inputs.
 const MAX_TABLE: f64 = if cfg!(test) { 100.0 } else { (1 << 22) as f64 };
 
-/// Offers `findings` every set of up to `max_order` variables that has one of those in `fresh`.
+/// Offers `findings` every set of up to `max_order` variables that `previous` has not weighed.
+/// Returns the table for the next pass to recall.
 pub fn scan(
     frame: &Frame,
     max_order: usize,
-    fresh: Operator,
+    previous: &Previous,
     findings: &Mutex<Findings>,
     run: &Run,
-) -> Result<()> {
+) -> Result<Vec<u64>> {
     let tiles = frame.rows.tiles(run)?;
     let width = frame.variables.len();
     let kept = &Kept::new(width, max_order);
-    Scan { frame, tiles: &tiles, kept, fresh, findings, run, base: Operator::EMPTY, width }
+    let recall = &Recall::new(previous, &frame.variables, max_order);
+    Scan { frame, tiles: &tiles, kept, recall, findings, run, base: Operator::EMPTY, width }
         .up_to(max_order)
 }
 
@@ -57,7 +62,7 @@ struct Scan<'a> {
     /// All rows of the frame.
     tiles: &'a Tiles,
     kept: &'a Kept,
-    fresh: Operator,
+    recall: &'a Recall<'a>,
     findings: &'a Mutex<Findings>,
     run: &'a Run,
     base: Operator,
@@ -76,23 +81,27 @@ struct Task<'a> {
 }
 
 impl Scan<'_> {
-    fn up_to(&self, max_order: usize) -> Result<()> {
+    /// Returns the table one order below the last, unless the scan had to be split.
+    fn up_to(&self, max_order: usize) -> Result<Vec<u64>> {
         let max_order = max_order.min(self.width);
         if (3..max_order).any(|order| binomial(self.width, order) > MAX_TABLE) {
             // Split by the last variable. The pairs come first, to make the limits tight.
             self.up_to(2)?;
-            return (0..self.width).try_for_each(|last| {
-                Self { base: self.base.with(last), width: last, ..*self }.up_to(max_order - 1)
-            });
+            for last in 0..self.width {
+                Self { base: self.base.with(last), width: last, ..*self }.up_to(max_order - 1)?;
+            }
+            return Ok(Vec::new());
         }
         let mut table = self.score_low_orders(max_order)?;
-        for order in 3..=max_order {
-            let size = if order < max_order { binomial(self.width, order) as usize } else { 0 };
-            let mut counts = vec![0; size];
-            self.score_order(order, &table, (order < max_order).then_some(&mut counts))?;
+        for order in 3..max_order {
+            let mut counts = vec![0; binomial(self.width, order) as usize];
+            self.score_order(order, &table, Some(&mut counts))?;
             table = counts;
         }
-        Ok(())
+        if max_order >= 3 {
+            self.score_order(max_order, &table, None)?;
+        }
+        Ok(table)
     }
 
     fn score_order(

@@ -41,7 +41,7 @@ impl<'a> Worker<'a> {
         // The variables between the pivot and the last two, then the first that may follow them.
         let mut leading: Vec<_> = (task.first_second..).take(task.order - 2).collect();
         let n_outer = leading.len() - 1;
-        let mut unreported = task.parents.len();
+        let (mut listed, mut reported) = (0, 0);
         while !task.parents.is_empty() {
             let outer = leading[..n_outer].iter().fold(base, |set, &variable| set.with(variable));
             let first = leading[n_outer];
@@ -55,14 +55,15 @@ impl<'a> Worker<'a> {
                 first,
                 parents,
             };
-            match task.counts {
-                Some(_) => pairs.list_all(&mut self.batch),
+            match &mut task.counts {
+                Some(counts) => pairs.list_all(&mut self.batch, counts, listed),
                 None => pairs.list_promising(&mut self.batch),
             }
+            listed += n_pairs;
             if self.batch.len() >= BATCH_SIZE || task.parents.is_empty() {
                 self.count_batch(task, simd)?;
-                run.advance(cost_per_set * (unreported - task.parents.len()) as f64);
-                unreported = task.parents.len();
+                run.advance(cost_per_set * (listed - reported) as f64);
+                reported = listed;
             }
             leading[n_outer] = width - 2;
             next_combination(&mut leading, width - 1);
@@ -85,18 +86,13 @@ impl<'a> Worker<'a> {
             }
             unread -= tile.weight * tile.n_rows as u64;
         }
-        if let Some(counts) =
-            task.counts.as_mut().and_then(|rest| rest.split_off_mut(..self.batch.len()))
-        {
-            counts
-                .iter_mut()
-                .zip(self.batch.entries())
-                .for_each(|(count, entry)| *count = entry.count);
+        if let Some(counts) = &mut task.counts {
+            self.batch.entries().iter().for_each(|entry| counts[entry.slot as usize] = entry.count);
         }
         for (prefix, entries) in self.batch.groups() {
             for entry in entries {
                 if minority(entry.count, total) <= entry.limit {
-                    self.gate.offer(prefix.with(task.pivot).with(entry.last), entry.count);
+                    self.gate.offer(prefix.with(task.pivot).with(entry.last as usize), entry.count);
                 }
             }
         }
