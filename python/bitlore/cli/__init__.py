@@ -27,7 +27,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         # Names from a file may not fit the terminal's encoding.
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        options = _parser().parse_args(arguments)
+        options = _parse(sys.argv[1:] if arguments is None else arguments)
         options.run(options)
         sys.stdout.flush()
     except KeyboardInterrupt:
@@ -43,7 +43,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     return 0
 
 
-def _parser() -> argparse.ArgumentParser:
+def _parse(arguments: Sequence[str]) -> argparse.Namespace:
     parser = _Parser(prog="bitlore", description=bitlore.__doc__)
     version = f"bitlore {bitlore.__version__} ({bitlore.simd_level()})"
     parser.add_argument("--version", action="version", version=version)
@@ -52,7 +52,10 @@ def _parser() -> argparse.ArgumentParser:
         subparser = commands.add_parser(name, help=command.__doc__, description=command.__doc__)
         command.add_arguments(subparser)
         subparser.set_defaults(run=command.run)
-    return parser
+    if arguments and arguments[0] in commands.choices:
+        # Only this lets an optional positional follow a flag, and it cannot pass through commands.
+        return commands.choices[arguments[0]].parse_intermixed_args(arguments[1:])
+    return parser.parse_args(arguments)
 
 
 def _fail(message: str, status: int = _BAD_INPUT) -> int:

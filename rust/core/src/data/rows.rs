@@ -67,17 +67,10 @@ impl Reader {
     }
 
     fn add_cells(&mut self, line: Line, splitter: &mut Splitter) -> Result<()> {
-        let n_labels = usize::from(self.table.has_row_labels);
-        // Single digits need no splitting, and most files hold nothing else.
-        if let (pairs, &[last]) = line.text.as_bytes().as_chunks::<2>()
-            && pairs.len() + 1 == self.width
-            && self.width == self.table.n_columns
-            && n_labels == 0
-            && pairs.iter().fold(true, |all, pair| all & (pair[1] == splitter.separator))
-            && self.try_push_digits(line, pairs.iter().map(|pair| pair[0]).chain([last]))
-        {
+        if self.try_push_plain_cells(line, splitter.separator) {
             return Ok(());
         }
+        let n_labels = usize::from(self.table.has_row_labels);
         let (mut n_cells, mut n_filled, mut bad) = (0, 0, None);
         for (column, cell) in splitter.split(line.text).enumerate().skip(n_labels) {
             n_cells += 1;
@@ -94,6 +87,60 @@ impl Reader {
         // Separators at the end of a line do not make it too long.
         self.check_width(line, n_cells.min(n_filled.max(self.width)))?;
         bad.map_or(Ok(()), |message| Err(Error::Input(message)))
+    }
+
+    /// Most files hold only single digits or only -1 and +1, which need no splitting. Adds such a
+    /// line if it is certainly a whole row, and returns whether it did.
+    #[inline]
+    fn try_push_plain_cells(&mut self, line: Line, separator: u8) -> bool {
+        let mut bytes = line.text.as_bytes();
+        if self.table.has_row_labels {
+            let label_length = bytes.iter().position(|&byte| byte == separator).unwrap_or(0);
+            let is_one_cell = match bytes[..label_length] {
+                [b'"', ref inside @ .., b'"'] | ref inside => !inside.contains(&b'"'),
+            };
+            if label_length == 0 || !is_one_cell {
+                return false;
+            }
+            bytes = &bytes[label_length + 1..];
+        }
+        if self.first_minus_one.is_some() {
+            return self.try_push_spins(bytes, separator);
+        }
+        let (pairs, &[last]) = bytes.as_chunks::<2>() else { return false };
+        let digits = pairs.iter().map(|pair| pair[0]).chain([last]);
+        pairs.len() + 1 == self.width
+            && pairs.iter().fold(true, |all, pair| all & (pair[1] == separator))
+            && self.try_push_digits(line, digits)
+    }
+
+    /// The same for -1 and +1. It does not branch on the signs, which no processor can predict.
+    #[inline]
+    fn try_push_spins(&mut self, bytes: &[u8], separator: u8) -> bool {
+        let is_sign = |byte| (byte == b'-') | (byte == b'+');
+        let may_follow = |before, byte| {
+            let starts_cell = (before == separator) | (before == b' ');
+            (starts_cell & ((byte == b' ') | is_sign(byte) | (byte == b'1')))
+                | (is_sign(before) & (byte == b'1'))
+                | ((before == b'1') & (byte == separator))
+        };
+        let [first, .., b'1'] = *bytes else { return false };
+        let pairs = || bytes.iter().zip(&bytes[1..]);
+        if !pairs().fold(may_follow(separator, first), |all, (&a, &b)| all & may_follow(a, b))
+            || bytes.iter().filter(|&&byte| byte == b'1').count() != self.width
+        {
+            return false;
+        }
+        let values = &mut self.table.values;
+        let start = values.len();
+        values.resize(start + self.width, 1);
+        let (row, mut column) = (&mut values[start..], usize::from(first == b'1'));
+        for (&before, &byte) in pairs() {
+            row[column] = u8::from(before != b'-');
+            column += usize::from(byte == b'1');
+        }
+        values.truncate(start + self.table.n_columns);
+        true
     }
 
     #[inline]
@@ -117,9 +164,11 @@ impl Reader {
             values.truncate(start);
             return false;
         }
+        values.truncate(start + self.table.n_columns);
         if self.first_other.is_none() {
             let column = values[start..].iter().position(|&value| value != 1);
-            self.first_other = column.map(|column| (line.number, column));
+            self.first_other =
+                column.map(|column| (line.number, column + usize::from(self.table.has_row_labels)));
         }
         true
     }

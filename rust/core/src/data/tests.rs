@@ -139,6 +139,18 @@ proptest! {
     }
 
     #[test]
+    fn plain_lines_read_as_they_would_if_split(
+        start in prop_oneof![Just("a,b,c\n0,1,1"), Just("a,b,c\n1,-1,1"), Just(",a,b,c\nx,1,-1,1"), Just(",a,b,c\nx,0,1,1")],
+        line in "((y|\"y\"|\"y|),)?( ?[-+]?[1110x]?,){2}[-+ ]?1",
+        separator in "[, ]",
+    ) {
+        // A separator at the end changes nothing, but sends the line through the CSV reader.
+        let text = format!("{start}\n{line}").replace(',', &separator);
+        let outcome = |text: &str| read(text).map(|table| table.values).ok();
+        prop_assert_eq!(outcome(&text), outcome(&(text.clone() + &separator)));
+    }
+
+    #[test]
     fn a_damaged_cell_is_never_skipped(
         bits in proptest::collection::vec("[01]", 12),
         width in 2..5usize,
