@@ -17,12 +17,11 @@ from dataclasses import dataclass
 from multiprocessing.synchronize import Barrier
 from pathlib import Path
 
+import bitlore
 import numpy as np
 import numpy_basis
 from measuring import Usage, best_time, report, run_command
 from numpy.typing import NDArray
-
-import bitlore
 
 Bits = NDArray[np.uint8]
 BITLORE = Path(sys.executable).with_name("bitlore")

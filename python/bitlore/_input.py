@@ -62,7 +62,7 @@ def as_counts(weights: ArrayLike | None) -> NDArray[np.uint64] | None:
 
 
 def _is_frame(X: Table) -> bool:
-    return hasattr(X, "iloc") and hasattr(X, "columns") or hasattr(X, "to_series")
+    return (hasattr(X, "iloc") and hasattr(X, "columns")) or hasattr(X, "to_series")
 
 
 def _frame_column(frame: Table, column: int) -> NDArray[Any]:

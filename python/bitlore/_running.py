@@ -1,9 +1,9 @@
 """The `n_threads` and `progress` arguments of long calls."""
 
 import sys
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from time import monotonic
 from typing import TypeAlias
 
 from bitlore._arguments import optional_count
@@ -38,12 +38,12 @@ class _Bar:
     """One line on standard error, redrawn after a carriage return, which notebooks follow too."""
 
     def __init__(self) -> None:
-        self._started = self._stage_started = self._updated = time.monotonic()
+        self._started = self._stage_started = self._updated = monotonic()
         self._stage: str | None = None
         self._width = 0
 
     def update(self, stage: str, fraction: float) -> None:
-        now = time.monotonic()
+        now = monotonic()
         if stage != self._stage:
             self._stage, self._stage_started = stage, self._updated
         self._updated = now

@@ -113,4 +113,4 @@ def _read_npy(stream: IO[bytes], n_columns: int | None) -> NDArray[np.uint8]:
     if is_bad.any():
         row, column = divmod(int(is_bad.argmax()), array.shape[1])
         raise InputError(f"row {row}, column {column}: {array[row, column]} {problem}")
-    return values
+    return np.asarray(values, np.uint8)

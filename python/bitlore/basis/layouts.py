@@ -32,11 +32,13 @@ def format_basis(basis: Basis, label: str) -> Iterator[str]:
         p = count / basis.n_rows
         yield (
             f"{label.format(number)}\t{_bits(operator, len(basis))}\t{bias:.5f} \t{count}"
-            f"\t{p:.6f} \t{1 - 2 * p:.6f} \t{log_likelihood:.6f} \t Indices = {_indices(operator)}"
+            f"\t{p:.6f} \t{1 - 2 * p:.6f} \t{log_likelihood:.6f} \t"
+            f" Indices = {_indices(operator[::-1])}"
         )
     yield ""
     yield f"##  LogL / N = {basis.log_likelihood_per_row:.6f}"
-    yield f"## -LogL / N / log(2) = {abs(basis.log_likelihood_per_row) / math.log(2):.6f} bits per row"
+    bits = abs(basis.log_likelihood_per_row) / math.log(2)
+    yield f"## -LogL / N / log(2) = {bits:.6f} bits per row"
 
 
 def format_inverse(basis: Basis) -> Iterator[str]:
@@ -51,7 +53,7 @@ def format_operators(
 ) -> Iterator[str]:
     for operator, count in zip(operators, counts, strict=True):
         bias = abs(count / n_rows - 0.5)
-        yield f"{_bits(operator, n_variables)}\t Bias = {bias:g}\t{_indices(operator)}"
+        yield f"{_bits(operator, n_variables)}\t Bias = {bias:g}\t{_indices(operator[::-1])}"
 
 
 def format_bases(title: str, bases: Iterable[Basis]) -> Iterator[str]:
@@ -67,7 +69,7 @@ def _bits(operator: Sequence[int], n_variables: int) -> str:
 
 
 def _indices(operator: Sequence[int]) -> str:
-    return "".join(f"\t{column + 1}" for column in reversed(operator)) + "\t"
+    return "".join(f"\t{column + 1}" for column in operator) + "\t"
 
 
 def parse_basis(content: bytes) -> Basis:

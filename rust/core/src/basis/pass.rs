@@ -56,7 +56,7 @@ impl Candidates<'_> {
     fn walsh_cost(&self) -> f64 {
         walsh::cost(
             self.rows,
-            self.variables.iter().filter(|variable| !is_constant_column(variable)).count(),
+            self.variables.iter().filter(|variable| !variable.is_constant_column()).count(),
         )
     }
 
@@ -85,14 +85,9 @@ impl Candidates<'_> {
             stage,
             run,
         )?;
-        let (mut variables, has_shortlist) = {
-            let findings = lock(findings);
-            (findings.selection.elements().to_vec(), findings.shortlist.is_some())
-        };
-        // Each constant column would double the ties, and no better operator contains one.
-        if self.are_all_operators() && !has_shortlist {
-            variables.retain(|variable| !is_constant_column(variable));
-        }
+        let mut variables = lock(findings).selection.elements().to_vec();
+        // Each constant column would double the work, and no better operator contains one.
+        variables.retain(|variable| !variable.is_constant_column());
         if variables.is_empty() {
             return Ok(());
         }
@@ -107,8 +102,4 @@ impl Candidates<'_> {
         };
         walsh::transform(&frame, &is_candidate, findings, run)
     }
-}
-
-fn is_constant_column(variable: &Scored) -> bool {
-    variable.minority == 0 && variable.operator.order() == 1
 }

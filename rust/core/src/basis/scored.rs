@@ -23,6 +23,10 @@ impl Scored {
         Self { minority: minority(count, total), operator, count }
     }
 
+    pub(crate) fn is_constant_column(self) -> bool {
+        self.minority == 0 && self.operator.order() == 1
+    }
+
     /// p ln p + (1 - p) ln(1 - p), where p is the operator's share of ones among `total` rows.
     pub fn log_likelihood_per_row(self, total: u64) -> f64 {
         if self.minority == 0 {

@@ -62,11 +62,15 @@ pub struct Shortlist {
     /// No candidate with a larger minority is wanted.
     pub cutoff: u64,
     pub capacity: usize,
+    /// The constant columns. Joining one to an operator only repeats that operator.
+    pub constants: Operator,
 }
 
 impl Shortlist {
     pub fn offer(&mut self, candidate: Scored) {
-        if candidate.minority <= self.cutoff {
+        let is_repeat =
+            candidate.operator.order() > 1 && !(candidate.operator & self.constants).is_empty();
+        if candidate.minority <= self.cutoff && !is_repeat {
             self.kept.insert(candidate);
         }
         if self.kept.len() > self.capacity

@@ -199,6 +199,9 @@ proptest! {
             let cutoff = stages[before.saturating_sub(1)].elements[table.n - 1].minority;
             let mut expected = table.ranked(&table.columns(), before + 1);
             expected.retain(|&(_, count)| count.min(total - count) <= cutoff);
+            let constants = table.ranked(&table.columns(), 1).into_iter().filter(|&(_, count)| count % total == 0);
+            let constants: u128 = constants.map(|(mask, _)| mask).sum();
+            expected.retain(|&(mask, _)| mask.count_ones() == 1 || mask & constants == 0);
             expected.truncate(most);
             prop_assert_eq!(answer(&stage.candidates), expected);
         }
@@ -233,6 +236,17 @@ fn many_rows_equal_brute_force_whether_or_not_they_repeat() {
         let table = Table::random(n, 40_000, seed as u64);
         let found = table.search(Method::Fixed(3));
         assert_eq!(answer(&found.elements), table.fixed(&table.columns(), 3), "n = {n}");
+    }
+}
+
+#[test]
+fn constant_columns_cost_a_high_order_search_nothing() {
+    let narrow = Table::random(10, 60, 3);
+    let wide = Table { n: 100, rows: narrow.rows.clone(), weights: narrow.weights.clone() };
+    for (method, order) in [(Method::Exhaustive, 10), (Method::Fixed(7), 7)] {
+        let mut found = answer(&wide.search(method).elements);
+        found.retain(|&(mask, _)| mask < 1 << 10);
+        assert_eq!(found, narrow.fixed(&narrow.columns(), order));
     }
 }
 

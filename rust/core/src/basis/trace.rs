@@ -18,7 +18,7 @@ pub struct Stage {
     /// The best basis so far, most biased first.
     pub elements: Vec<Scored>,
     /// The operators so far that are at least as biased as the weakest element of the stage before,
-    /// most biased first.
+    /// most biased first, without those that merely add a constant column to another.
     pub candidates: Vec<Scored>,
     /// The number of rows, weights included.
     pub total: u64,
@@ -41,10 +41,13 @@ pub fn trace(
     variables.iter().try_for_each(|&variable| check_columns(variable, n))?;
     let mut selection = Selection::new(rows.score(variables, run)?)?;
     let variables = selection.elements().to_vec();
+    let constants = variables.iter().filter(|variable| variable.is_constant_column());
+    let constants = constants.fold(Operator::EMPTY, |all, column| all ^ column.operator);
     let mut stages = Vec::new();
     for order in 1..=max_order.min(n) {
         let cutoff = selection.elements()[n - 1].minority;
-        let shortlist = Shortlist { kept: Default::default(), cutoff, capacity: max_candidates };
+        let shortlist =
+            Shortlist { kept: Default::default(), cutoff, capacity: max_candidates, constants };
         let findings = Findings::new(selection, Some(shortlist));
         let candidates = Candidates { rows: &rows, variables: &variables, max_order: order };
         candidates.score(&Previous::default(), &findings, &format!("trace, order {order}"), run)?;

@@ -1,0 +1,109 @@
+import json
+import os
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import bitlore
+import numpy as np
+import pytest
+from bitlore.cli import main
+
+
+@pytest.fixture(autouse=True)
+def folder(X, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    np.savetxt("my data.v2.dat.gz", X, "%d", delimiter="")
+
+
+def files():
+    return sorted(path.as_posix() for path in Path().rglob("*") if path.suffix != ".gz")
+
+
+@pytest.mark.parametrize(
+    ("flags", "suffix", "n", "search"),
+    [
+        ("", "exh", 5, ["auto"]),
+        ("4 --exhaustive", "exh", 4, ["exhaustive"]),
+        ("--exhaustive 3", "exh", 3, ["exhaustive"]),
+        ("--fix-k", "fix-kmax3", 5, ["fixed", 3]),
+        ("5 --fix-k 9", "fix-kmax9", 5, ["fixed", 9]),
+        ("--var-k", "var-kmax3", 5, ["varying", 3]),
+        ("4 --var-k 2 --threads 1", "var-kmax2", 4, ["varying", 2]),
+    ],
+)
+def test_the_originals_flags_and_files(flags, suffix, n, search, X, capsys):
+    assert main(["basis", "my data.v2.dat.gz", *flags.split(), "--json", "--quiet"]) == 0
+    basis, output = bitlore.best_basis(X[:, :n], *search), capsys.readouterr()
+    printed = json.loads(output.out)
+    assert output.err == ""
+    assert tuple(map(tuple, printed.pop("operators"))) == basis.operators
+    assert {"counts", "bias", "log_likelihood_per_row", "is_optimal"} <= set(printed)
+    for key, value in printed.items():
+        assert np.array_equal(value, getattr(basis, key))
+
+    endings = ["_BestBasis.dat", "_BestBasis_inverse.dat", "_inBestBasis.dat"]
+    if suffix != "exh":
+        endings = ["", "/All_Bases_inR0.dat", "/All_Bases_inRi.dat", *endings]
+    assert files() == ["OUTPUT"] + [f"OUTPUT/my data.v2-{suffix}{ending}" for ending in endings]
+
+
+def test_table_trace_plot_and_save(X, capsys):
+    np.savetxt("named.csv", X, "%d", ",", header="a,[bold]b\x1b,c,d,e", comments="")
+    flags = "--fix-k 2 --trace --out deep/er --plot plot.PNG --save basis.bitlore"
+    assert main(["basis", "named.csv", *flags.split()]) == 0
+    basis, printed = bitlore.load("basis.bitlore"), capsys.readouterr().out
+    assert basis.operators == bitlore.best_basis(X, "fixed", 2).operators
+    assert r"a ^ [bold]b\x1b" in printed
+    assert f"{basis.log_likelihood_per_row:.6f}" in printed
+    assert "Inverse:" in printed
+    assert Path("plot.PNG").read_bytes().startswith(b"\x89PNG")
+    assert "deep/er/named-fix-kmax2/R0_k2_OpSet.dat" in files()
+
+
+@pytest.mark.parametrize(
+    ("content", "flags", "message"),
+    [
+        ("01\n011\n", "", "bad.dat: line 2 has 3 columns"),
+        ("01\n\n21\n", "", "bad.dat: line 3, column 1 holds 2"),
+        ("0,1\n1,NaN\n", "", "bad.dat: line 2, column 2: the value is missing"),
+        ("", "", "bad.dat: the file has no rows"),
+        (None, "", "bad.dat: No such file"),
+        ("01\n", "3", "bad.dat: cannot keep 3 columns"),
+        ("01" * 65, "", "bad.dat: 130 variables"),
+        ("01" * 30 + "\n" + "10" * 30, "--exhaustive", "--max-hours"),
+        ("01\n", "--var-k 0", "at least 1"),
+        ("01\n", "--var-k --exhaustive", "not allowed with"),
+        ("01\n", "--plot plot.doc", "must end in"),
+        ("01\n", "--save bad.dat", "already uses this file"),
+        ("01\n", "--save .", "not a plain file"),
+        ("01\n", "--out bad.dat/results", "bad.dat: is not a folder"),
+    ],
+)
+def test_bad_input_gets_one_line_and_leaves_nothing(content, flags, message, capsys):
+    if content is not None:
+        Path("bad.dat").write_text(content)
+    before = files()
+    assert main(["basis", "bad.dat", *flags.split()]) == 2
+    output = capsys.readouterr()
+    assert (output.out, output.err.count("\n")) == ("", 1)
+    assert message in output.err
+    assert files() == before
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal")
+def test_a_terminal_gets_a_bar_and_ctrl_c_ends_cleanly():
+    import pty
+
+    np.save("wide.npy", np.random.default_rng(0).integers(0, 2, (999, 44)))
+    screen, terminal = pty.openpty()
+    command = [sys.executable, "-m", "bitlore", "basis", "wide.npy", "--exhaustive"]
+    with subprocess.Popen(command, stderr=terminal) as process, os.fdopen(screen, "rb", 0) as shown:
+        os.close(terminal)
+        text = b""
+        while b" left " not in text:
+            text += shown.read(999)
+        process.send_signal(signal.SIGINT)
+        assert process.wait(60) == 130
+    assert files() == ["wide.npy"]
