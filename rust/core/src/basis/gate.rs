@@ -37,6 +37,8 @@ pub struct Gate<'a> {
     /// Indexed by [`Operator::end`] of some coordinates.
     limits: Vec<u64>,
     variable_limits: Vec<u64>,
+    /// The most columns in an element or a variable.
+    longest: usize,
     shortlist_cutoff: Option<u64>,
     pending: Vec<Scored>,
 }
@@ -51,6 +53,7 @@ impl<'a> Gate<'a> {
             coordinates: Vec::new(),
             limits: Vec::new(),
             variable_limits: Vec::new(),
+            longest: 0,
             shortlist_cutoff: None,
             pending: Vec::new(),
         };
@@ -81,6 +84,12 @@ impl<'a> Gate<'a> {
     pub fn limit_up_to(&self, last: usize) -> u64 {
         let own = self.frame.variables[last].minority.max(self.shortlist_cutoff.unwrap_or(0));
         own.min(self.limits[self.elements.len()])
+    }
+
+    /// Whether an operator with this many columns is of no interest when exactly at its limit.
+    #[inline(always)]
+    pub fn loses_ties(&self, order: usize) -> bool {
+        order > self.longest && self.shortlist_cutoff.is_none()
     }
 
     /// Hands in a set that is 1 on `count` of the frame's rows.
@@ -117,6 +126,8 @@ impl<'a> Gate<'a> {
         let selection = &findings.selection;
         self.elements = selection.elements().to_vec();
         let variables = self.frame.variables.iter();
+        let orders = variables.clone().chain(&self.elements).map(|scored| scored.operator.order());
+        self.longest = orders.max().unwrap_or(0);
         self.coordinates =
             variables.map(|variable| selection.coordinates(variable.operator)).collect();
         let minorities =

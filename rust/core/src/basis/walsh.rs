@@ -49,7 +49,11 @@ pub fn transform(
             "no search can cover all operators of over {MAX_VARIABLES} variables; use a low order"
         )));
     }
-    let walsh = Walsh { frame, is_candidate, run };
+    let mut columns_up_to = vec![Operator::EMPTY];
+    for (index, variable) in frame.variables.iter().enumerate() {
+        columns_up_to.push(columns_up_to[index].union(variable.operator));
+    }
+    let walsh = Walsh { frame, is_candidate, columns_up_to, run };
     // No sum of rows, whatever their signs, exceeds their total.
     match frame.rows.total < i32::MAX as u64 {
         true => walsh.all_chunks::<I32Lanes>(findings),
@@ -60,6 +64,8 @@ pub fn transform(
 struct Walsh<'a> {
     frame: &'a Frame<'a>,
     is_candidate: &'a (dyn Fn(Operator) -> bool + Sync),
+    /// At index i, the data's columns that the first i variables involve.
+    columns_up_to: Vec<Operator>,
     run: &'a Run,
 }
 
@@ -116,6 +122,20 @@ impl Walsh<'_> {
         Ok(())
     }
 
+    /// The least magnitude of interest among the sets that differ from `first` in their low bits.
+    #[inline(always)]
+    fn amplitude_needed(&self, first: u64, low_bits: usize, gate: &Gate) -> i64 {
+        let Frame { rows, variables, .. } = self.frame;
+        let (first, low_bits) = (Operator::from_words(&[first]), low_bits.min(variables.len()));
+        let needed = rows.total as i64 - 2 * gate.limit_up_to(first.end().max(low_bits) - 1) as i64;
+        // A constant variable doubles the ties, so copied columns or few rows make billions.
+        let loses_ties = variables[0].minority == 0
+            && gate.loses_ties(
+                self.frame.operator(first).without(self.columns_up_to[low_bits]).order(),
+            );
+        needed + i64::from(loses_ties)
+    }
+
     /// Transforms the histogram as far as needed, and offers the sets that are biased enough.
     #[inline(always)]
     fn descend<Slot: Lanes>(
@@ -131,9 +151,8 @@ impl Walsh<'_> {
         while let Some(range) = ranges.pop() {
             self.run.check()?;
             let first_set = start + (range.start * LANES) as u64;
-            let last_set = start + (range.end * LANES - 1) as u64;
-            let last_variable = (last_set.ilog2() as usize).min(n_variables - 1);
-            let needed = total - 2 * gate.limit_up_to(last_variable) as i64;
+            let needed =
+                self.amplitude_needed(first_set, LANE_BITS + range.len().ilog2() as usize, gate);
             let too_small = Slot::from_fn(|_| needed - 1);
             match &mut slots[range.clone()] {
                 [slot] => {

@@ -6,23 +6,15 @@ use super::{BitMatrix, Block, Simd};
 /// A list of tiles, whose memory is reused after [`Self::clear`].
 #[derive(Default)]
 pub struct Tiles {
-    blocks: Vec<Block>,
-    shapes: Vec<Shape>,
-}
-
-#[derive(Clone, Copy)]
-struct Shape {
-    start: usize,
-    end: usize,
-    first_column: usize,
-    n_rows: usize,
-    weight: u64,
+    /// The first `len` are in use.
+    tiles: Vec<Tile>,
+    len: usize,
 }
 
 /// The columns of some rows that all have one weight.
-#[derive(Clone, Copy)]
-pub struct Tile<'a> {
-    blocks: &'a [Block],
+#[derive(Clone, Default)]
+pub struct Tile {
+    blocks: Vec<Block>,
     first_column: usize,
     pub n_rows: usize,
     pub weight: u64,
@@ -30,24 +22,24 @@ pub struct Tile<'a> {
 
 impl Tiles {
     pub fn clear(&mut self) {
-        self.shapes.clear();
+        self.len = 0;
     }
 
     pub fn is_empty(&self) -> bool {
-        self.shapes.is_empty()
+        self.len == 0
+    }
+
+    pub fn iter(&self) -> std::slice::Iter<'_, Tile> {
+        self.tiles[..self.len].iter()
     }
 
     pub fn n_bytes(&self) -> usize {
-        self.n_blocks() * size_of::<Block>()
+        self.iter().map(|tile| size_of_val(&tile.blocks[..])).sum()
     }
 
     /// A copy without the memory that is kept for reuse.
     pub fn compact_copy(&self) -> Self {
-        Self { blocks: self.blocks[..self.n_blocks()].to_vec(), shapes: self.shapes.clone() }
-    }
-
-    fn n_blocks(&self) -> usize {
-        self.shapes.last().map_or(0, |shape| shape.end)
+        Self { tiles: self.iter().cloned().collect(), len: self.len }
     }
 
     /// Adds a tile of these rows, with the columns from `first_column` on.
@@ -59,14 +51,15 @@ impl Tiles {
         weight: u64,
         simd: Simd,
     ) {
-        let height = rows.len().div_ceil(Block::BITS);
-        let start = self.n_blocks();
-        let end = start + height * (matrix.n_columns() - first_column);
-        if self.blocks.len() < end {
-            self.blocks.resize(end, Block::default());
+        if self.len == self.tiles.len() {
+            self.tiles.push(Tile::default());
         }
-        self.shapes.push(Shape { start, end, first_column, n_rows: rows.len(), weight });
-        let tile = &mut self.blocks[start..end];
+        let tile = &mut self.tiles[self.len];
+        self.len += 1;
+        (tile.first_column, tile.n_rows, tile.weight) = (first_column, rows.len(), weight);
+        let height = tile.height();
+        tile.blocks.resize(height * (matrix.n_columns() - first_column), Block::default());
+        let tile = &mut tile.blocks[..];
         let (words, width) = (matrix.words(), matrix.words_per_row());
         simd.vectorize(
             #[inline(always)]
@@ -88,18 +81,9 @@ impl Tiles {
             },
         );
     }
-
-    pub fn iter(&self) -> impl ExactSizeIterator<Item = Tile<'_>> {
-        self.shapes.iter().map(|&Shape { start, end, first_column, n_rows, weight }| Tile {
-            blocks: &self.blocks[start..end],
-            first_column,
-            n_rows,
-            weight,
-        })
-    }
 }
 
-impl<'a> Tile<'a> {
+impl Tile {
     /// The blocks in a column.
     #[inline(always)]
     pub fn height(&self) -> usize {
@@ -108,20 +92,17 @@ impl<'a> Tile<'a> {
 
     /// A column's bits in row order, then zeros.
     #[inline(always)]
-    pub fn column(&self, column: usize) -> &'a [Block] {
+    pub fn column(&self, column: usize) -> &[Block] {
         &self.blocks[(column - self.first_column) * self.height()..][..self.height()]
     }
 
     /// The XOR of some columns. It is written to `scratch` unless there is just one.
     #[inline(always)]
-    pub fn xor_of<'s>(
-        &self,
+    pub fn xor_of<'a>(
+        &'a self,
         mut columns: impl Iterator<Item = usize>,
-        scratch: &'s mut Vec<Block>,
-    ) -> &'s [Block]
-    where
-        'a: 's,
-    {
+        scratch: &'a mut Vec<Block>,
+    ) -> &'a [Block] {
         if scratch.len() < self.height() {
             scratch.resize(self.height(), Block::default());
         }

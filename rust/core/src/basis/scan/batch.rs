@@ -59,7 +59,7 @@ impl Batch {
 
     /// Takes one tile of the pivot's rows into account.
     #[inline(always)]
-    pub fn count(&mut self, tile: Tile, simd: Simd) {
+    pub fn count(&mut self, tile: &Tile, simd: Simd) {
         let mut start = 0;
         for &(prefix, end) in &self.groups {
             let prefix = tile.xor_of(prefix.columns(), &mut self.scratch);
@@ -74,7 +74,7 @@ impl Batch {
     /// Like [`Self::count`], but drops an entry as soon as the rows that are `unread`, this tile's
     /// among them, can no longer bring it within its limit.
     #[inline(always)]
-    pub fn count_or_drop(&mut self, tile: Tile, unread: u64, total: u64, simd: Simd) {
+    pub fn count_or_drop(&mut self, tile: &Tile, unread: u64, total: u64, simd: Simd) {
         // Unread rows can lower a count by twice their weight, and cannot raise it.
         let is_hopeless = |entry: &Entry, unread: u64| {
             (entry.count > entry.limit + 2 * unread) & (entry.count + entry.limit < total)

@@ -17,7 +17,7 @@ impl Scan<'_> {
         let n_pairs = if max_order >= 2 { binomial(width, 2) as usize } else { 0 };
         let n_sets = 1 + width + n_pairs;
 
-        let add_tile = |counts: &mut Vec<u64>, tile: Tile, simd: Simd| {
+        let add_tile = |counts: &mut Vec<u64>, tile: &Tile, simd: Simd| {
             simd.vectorize(
                 #[inline(always)]
                 |simd| {
