@@ -1,5 +1,7 @@
 //! Finding where a table starts, what separates its cells and which line names its columns.
 
+use std::collections::HashSet;
+
 use super::cell::{complaint, is_missing, show, value};
 use super::lines::{Line, Lines, Splitter};
 use crate::Run;
@@ -49,7 +51,9 @@ impl<'a> Layout<'a> {
         let width = first.text.trim().len();
         for line in above {
             let text = line.text.trim();
-            if 2 * text.bytes().filter(u8::is_ascii_digit).count() >= text.len().max(width) {
+            let n_digits = text.bytes().filter(u8::is_ascii_digit).count();
+            let n_leading_bits = text.bytes().take_while(|byte| b"01?".contains(byte)).count();
+            if 2 * n_digits >= text.len().max(width) || n_leading_bits >= width {
                 // It is a damaged row, not a title, and reading it will say how.
                 let rows = lines.starting_at(line.number);
                 return Ok(Self::without_header(None, width, first, rows));
@@ -217,10 +221,23 @@ fn check_title(line: Line, width: usize, splitter: &mut Splitter) -> Result<()> 
     }
 }
 
-/// Whether a line has no words, or has the table's width and a cell that is data.
+/// Whether a line has no words, is a whole row and then a remark, or has the table's width and
+/// cells that are no names.
 fn could_be_row(cells: &[String], width: usize) -> bool {
     cells.iter().all(|cell| is_data(cell) || is_missing(cell))
-        || (cells.len() == width && cells.iter().any(|cell| is_data(cell)))
+        || cells.get(..width).is_some_and(|row| row.iter().all(|cell| is_data(cell)))
+        || (cells.len() == width
+            && (cells.iter().any(|cell| is_data(cell)) || repeats_numbers(cells)))
+}
+
+/// Whether the cells are numbers and not all different, as in a row of the missing-value code -9.
+fn repeats_numbers(cells: &[String]) -> bool {
+    cells.iter().all(|cell| cell.parse::<f64>().is_ok()) && !all_differ(cells.iter())
+}
+
+fn all_differ<'a>(mut cells: impl Iterator<Item = &'a String>) -> bool {
+    let mut seen = HashSet::new();
+    cells.all(|cell| seen.insert(cell))
 }
 
 /// A value or a fraction. Large whole numbers, such as years, are often names.
@@ -262,8 +279,6 @@ fn counts_up_to(cells: &[String]) -> Option<usize> {
 /// Whether the rows' first cells all differ. Under a header that is merely short, a column that
 /// could be binary is not enough.
 fn start_with_labels(rows: &[Vec<String>], is_unnamed: bool) -> bool {
-    let all_differ =
-        (1..rows.len()).all(|row| rows[..row].iter().all(|other| other[0] != rows[row][0]));
-    all_differ
+    all_differ(rows.iter().map(|row| &row[0]))
         && (is_unnamed || rows.iter().any(|row| value(&row[0]).is_none_or(|value| value > 1)))
 }
