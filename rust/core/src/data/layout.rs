@@ -9,6 +9,8 @@ use crate::error::{Error, Result, reject};
 
 /// A file with more lines than this above its first row is taken to have no rows.
 const MAX_LINES_ABOVE: usize = 1000;
+/// In this many rows, a variable must repeat a value.
+const MORE_THAN_ALL_VALUES: usize = 257;
 
 pub struct Layout<'a> {
     /// `None` if each line is a run of digits.
@@ -105,11 +107,10 @@ impl<'a> Layout<'a> {
         // pandas and R write row labels under an empty name, or under none.
         let mut rows = lines.clone().starting_at(header.line);
         rows.next();
-        let first_rows: Vec<_> =
-            rows.clone().take(3).map(|row| cells(&mut splitter, row)).collect();
         let is_unnamed = header.names[0].is_empty();
-        let is_short = first_rows.first().is_some_and(|row| row.len() == header.names.len() + 1);
-        let has_row_labels = (is_unnamed || is_short) && start_with_labels(&first_rows, is_unnamed);
+        let mut first_rows = rows.clone().map(|row| cells(&mut splitter, row)).peekable();
+        let is_short = first_rows.peek().is_some_and(|row| row.len() == header.names.len() + 1);
+        let has_row_labels = (is_unnamed || is_short) && start_with_labels(first_rows, is_unnamed);
         if has_row_labels {
             header.names.drain(..usize::from(is_unnamed));
             // A label may well start with #.
@@ -241,7 +242,7 @@ fn all_differ<'a>(mut cells: impl Iterator<Item = &'a String>) -> bool {
 }
 
 /// A value or a fraction. Large whole numbers, such as years, are often names.
-fn is_data(cell: &str) -> bool {
+pub fn is_data(cell: &str) -> bool {
     value(cell).is_some() || cell.parse::<f64>().is_ok_and(|number| number.fract() != 0.0)
 }
 
@@ -276,9 +277,11 @@ fn counts_up_to(cells: &[String]) -> Option<usize> {
     (first <= 1 && numbers.iter().copied().eq(first..=last) && last + skipped >= 3).then_some(last)
 }
 
-/// Whether the rows' first cells all differ. Under a header that is merely short, a column that
-/// could be binary is not enough.
-fn start_with_labels(rows: &[Vec<String>], is_unnamed: bool) -> bool {
-    all_differ(rows.iter().map(|row| &row[0]))
-        && (is_unnamed || rows.iter().any(|row| value(&row[0]).is_none_or(|value| value > 1)))
+/// Whether the rows start with labels. Under an empty name, three that differ are enough, as pandas
+/// lets labels repeat. Under a header that is merely short, the column must be unlike any variable.
+fn start_with_labels(rows: impl Iterator<Item = Vec<String>>, is_unnamed: bool) -> bool {
+    let n_judged = if is_unnamed { 3 } else { MORE_THAN_ALL_VALUES };
+    let labels: Vec<_> = rows.take(n_judged).map(|mut row| row.swap_remove(0)).collect();
+    all_differ(labels.iter())
+        && (is_unnamed || labels.iter().any(|label| value(label).is_none_or(|value| value > 1)))
 }

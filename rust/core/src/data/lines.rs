@@ -84,7 +84,7 @@ fn opens_a_cell(line: &[u8]) -> bool {
     before.last().is_none_or(|byte| SEPARATORS.contains(byte))
 }
 
-fn is_comment(text: &str) -> bool {
+pub fn is_comment(text: &str) -> bool {
     let text = text.trim_start_matches([' ', '\t']);
     text.starts_with('#') && !starts_with_spreadsheet_error(text)
 }

@@ -1,9 +1,9 @@
 //! Reading the rows, once the layout is known.
 
 use super::Table;
-use super::cell::{complaint, value};
-use super::layout::{Header, Layout};
-use super::lines::{Line, Splitter};
+use super::cell::{complaint, is_missing, value};
+use super::layout::{Header, Layout, is_data};
+use super::lines::{Line, Splitter, is_comment};
 use crate::Run;
 use crate::error::{Error, Result, reject};
 
@@ -23,7 +23,13 @@ pub fn read(mut layout: Layout, n_columns: Option<usize>, run: &Run) -> Result<T
     while let Some(line) = layout.rows.next() {
         match &mut layout.splitter {
             None => reader.add_digits(line)?,
-            Some(splitter) => reader.add_cells(line, splitter)?,
+            Some(splitter) => {
+                // A label may start with # too, but values follow it.
+                if has_row_labels && is_comment(line.text) && !holds_data(line, splitter) {
+                    continue;
+                }
+                reader.add_cells(line, splitter)?;
+            }
         }
         if line.number != expected_line {
             reader.table.line_runs.push((n_rows, line.number));
@@ -40,6 +46,10 @@ pub fn read(mut layout: Layout, n_columns: Option<usize>, run: &Run) -> Result<T
         reject!("there is a header on line {width_line}, but no rows");
     }
     reader.finish(layout.header)
+}
+
+fn holds_data(line: Line, splitter: &mut Splitter) -> bool {
+    splitter.split(line.text).skip(1).any(|cell| is_data(cell) || is_missing(cell))
 }
 
 struct Reader {

@@ -51,6 +51,7 @@ fn forms_with_a_header_give_the_same_rows_and_names() {
         ("2001\t2002\t2003\n0\t1\t1\n1\t0\t1\n0\t0\t1\n", ["2001", "2002", "2003"]),
         (",a,b,c\n0,0,1,1\n1,1,0,1\n2,0,0,1\n", ["a", "b", "c"]),
         (",a,b,c\n#x,0,1,1\ny,1,0,1\n#z,0,0,1\n", ["a", "b", "c"]),
+        (",a,b,c\nx,0,1,1\n# a comment, too\ny,1,0,1\nz,0,0,1\n", ["a", "b", "c"]),
         (",0,1,2\n0,0,1,1\n1,1,0,1\n2,0,0,1\n", ["0", "1", "2"]),
         ("1,2,3\n0,1,1\n1,0,1\n0,0,1\n", ["1", "2", "3"]),
         (",b,c\n0,1,1\n1,0,1\n0,0,1\n", ["", "b", "c"]),
@@ -117,6 +118,14 @@ fn options_settle_the_header_and_keep_the_first_columns() {
     assert_eq!(read_with("012\n107\n", first(2)).unwrap().values, [0, 1, 1, 0]);
     assert_eq!(read_with("a,b,c\n0,1,cat\n1,0,dog\n", first(2)).unwrap().values, [0, 1, 1, 0]);
     assert!(read_with("01\n10\n", first(3)).unwrap_err().to_string().contains("line 1 has 2"));
+}
+
+#[test]
+fn a_variable_is_not_taken_for_row_labels() {
+    let table = read("My votes\n0 1 1\n1 0 1\n2 0 1\n0 1 1\n").unwrap();
+    assert_eq!((table.n_columns, table.names), (3, None));
+    let error = read("a,b\n0,1,1\n1,0,1\n2,0,1\n0,1,1\n").unwrap_err().to_string();
+    assert!(error.contains("line 2 has 3 columns, but line 1 has 2"), "{error}");
 }
 
 #[test]
