@@ -1,4 +1,5 @@
 import gzip
+import io
 import lzma
 import pickle
 
@@ -82,3 +83,18 @@ def test_bad_files_are_named_with_the_cause(name, content, message, tmp_path):
         np.save(tmp_path / name, content)
     with pytest.raises(InputError, match=f"{name}: .*{message}"):
         read_data(tmp_path / name)
+
+
+def test_an_npy_file_is_read_to_its_end(X, tmp_path):
+    saved = io.BytesIO()
+    np.save(saved, X)
+    (tmp_path / "twice.npy").write_bytes(2 * saved.getvalue())
+    with pytest.raises(InputError, match="more data follows the first array"):
+        read_data(tmp_path / "twice.npy")
+
+    # Stored without compression, the last cell stands just before the checksum and the length.
+    damaged = bytearray(gzip.compress(saved.getvalue(), compresslevel=0))
+    damaged[-9] ^= 1
+    (tmp_path / "damaged.npy.gz").write_bytes(damaged)
+    with pytest.raises(InputError, match="CRC check failed"):
+        read_data(tmp_path / "damaged.npy.gz")

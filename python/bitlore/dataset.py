@@ -94,6 +94,9 @@ def _read_npy(stream: IO[bytes], n_columns: int | None) -> NDArray[np.uint8]:
     # NumPy evaluates the header as a Python literal, which can fail in many ways.
     except Exception as error:
         raise InputError(f"cannot be read as a .npy array ({error})") from None
+    # Only at the end of a compressed file is its checksum checked.
+    if stream.read(1):
+        raise InputError("more data follows the first array; save all rows as one array")
     if array.ndim != 2 or array.size == 0 or array.dtype.kind not in "biuf":
         raise InputError(
             f"expected rows and columns of numbers, not {array.dtype} of shape {array.shape}"
