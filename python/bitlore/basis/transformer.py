@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from bitlore._input import Table
+from bitlore._input import Table, column_names
 from bitlore._running import ProgressOption
 from bitlore._saving import Saved
 from bitlore.basis.model import Basis
@@ -62,6 +62,10 @@ class BasisTransformer(Saved, TransformerMixin, BaseEstimator):  # type: ignore[
 
     def inverse_transform(self, X: Table) -> NDArray[np.uint8]:
         check_is_fitted(self)
+        if names := column_names(X):
+            expected = tuple(self.get_feature_names_out())
+            if names != expected and sorted(names) == sorted(expected):
+                raise InputError("the columns must be in the order of get_feature_names_out()")
         return self.basis_.inverse_transform(X, n_threads=self.n_threads)
 
     def get_feature_names_out(self, input_features: ArrayLike | None = None) -> NDArray[np.object_]:
