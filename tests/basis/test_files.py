@@ -60,3 +60,13 @@ def test_damaged_basis_files(text, message, tmp_path):
     (tmp_path / "basis.dat").write_text(text)
     with pytest.raises(InputError, match=f"basis.dat: .*{message}"):
         read_basis(tmp_path / "basis.dat")
+
+
+def test_a_trace_needs_the_weights_of_the_search(X, tmp_path):
+    weights = np.arange(len(X))
+    basis = best_basis(X, "fixed", 2, weights)
+    with pytest.raises(InputError, match="same X and weights"):
+        write_basis_files(basis, X, tmp_path / "out", "x", trace=True)
+    assert not (tmp_path / "out").exists()
+    prefix = write_basis_files(basis, X, tmp_path / "out", "x", trace=True, weights=weights)
+    assert np.array_equal(read_basis(prefix / "R0_k2_BestBasis.dat").counts, basis.counts)

@@ -13,6 +13,7 @@ from bitlore._input import Table, as_counts
 from bitlore._running import ProgressOption, running
 from bitlore.basis import layouts
 from bitlore.basis.model import Basis, Pass
+from bitlore.errors import InputError
 
 MAX_TRACED_CANDIDATES = 50_000
 _SUFFIXES = {"exhaustive": "-exh", "fixed": "-fix-kmax{}", "varying": "-var-kmax{}"}
@@ -80,6 +81,9 @@ def _write_trace(
 ) -> None:
     variables, most = step.variables, MAX_TRACED_CANDIDATES
     stages = _core.trace(bits, weights, variables._linear, step.max_order, most, runner)
+    replayed = stages[-1][0]
+    if (replayed["n_rows"], replayed["counts"]) != (step.basis.n_rows, step.basis.counts.tolist()):
+        raise InputError("a trace needs the same X and weights as the search had")
     for order, (best, kept) in enumerate(stages, 1):
         basis = _rewrite(Basis(**best), variables)
         _write_lines(f"{prefix}_k{order}_BestBasis.dat", layouts.format_basis(basis, "{}"))
