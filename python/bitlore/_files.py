@@ -16,11 +16,17 @@ from bitlore.errors import InputError, LimitError
 PathLike: TypeAlias = str | os.PathLike[str]
 
 _DECOMPRESSORS: dict[str, Callable[[Path, str], Any]] = {".gz": gzip.open, ".xz": lzma.open}
+_COMPRESSORS: dict[str, Callable[[bytes], bytes]] = {".gz": gzip.compress, ".xz": lzma.compress}
 
 
 def without_compression(path: PathLike) -> Path:
     path = Path(path)
     return path.with_suffix("") if path.suffix.lower() in _DECOMPRESSORS else path
+
+
+def compressed_as_named(path: PathLike, content: bytes) -> bytes:
+    """The content in the form that `reading` expects under this name."""
+    return _COMPRESSORS.get(Path(path).suffix.lower(), bytes)(content)
 
 
 @contextmanager

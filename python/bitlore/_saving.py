@@ -8,7 +8,7 @@ from typing import IO, Any, Self
 
 import numpy as np
 
-from bitlore._files import PathLike, writing
+from bitlore._files import PathLike, compressed_as_named, writing
 from bitlore.errors import InputError
 
 FORMAT_VERSION = 1
@@ -31,7 +31,7 @@ class Saved:
 
     def save(self, path: PathLike) -> None:
         """Write this object to a file that `bitlore.load` opens."""
-        content = to_bytes(self)
+        content = compressed_as_named(path, to_bytes(self))
         with writing(path) as stream:
             stream.write(content)
 

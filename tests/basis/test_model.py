@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from bitlore import Basis, InputError, best_basis
+from bitlore import Basis, InputError, best_basis, load
 
 
 def test_the_inverse_is_the_matrix_inverse(X):
@@ -62,3 +62,10 @@ def test_data_must_have_the_same_columns(X):
 def test_what_is_no_basis_is_refused(operators, arguments, message):
     with pytest.raises(InputError, match=message):
         Basis(operators, **arguments)
+
+
+@pytest.mark.parametrize("name", ["basis.gz", "basis.bitlore.XZ"])
+def test_a_basis_saved_under_a_compressed_name_loads(name, X, tmp_path):
+    basis = best_basis(X)
+    basis.save(tmp_path / name)
+    assert load(tmp_path / name) == basis
