@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::cell::{complaint, is_missing, show, value};
-use super::lines::{Line, Lines, Splitter};
+use super::lines::{Line, Lines, Splitter, is_comment};
 use crate::Run;
 use crate::error::{Error, Result, reject};
 
@@ -91,7 +91,9 @@ impl<'a> Layout<'a> {
                 check_title(title, width, &mut splitter)?;
             }
             let counts_up_to = counts_up_to(&first_cells).filter(|_| has_header.is_none());
-            if has_header == Some(true) || counts_up_to.is_some() {
+            if has_header == Some(true) {
+                header = Some(promised_header(lines.clone(), first, first_cells, &mut splitter)?);
+            } else if counts_up_to.is_some() {
                 header = Some(Header { line: first.number, names: first_cells, counts_up_to });
             }
         }
@@ -105,8 +107,8 @@ impl<'a> Layout<'a> {
         };
 
         // pandas and R write row labels under an empty name, or under none.
-        let mut rows = lines.clone().starting_at(header.line);
-        rows.next();
+        let mut rows = lines.starting_at(header.line);
+        rows.take_line();
         let is_unnamed = header.names[0].is_empty();
         let mut first_rows = rows.clone().map(|row| cells(&mut splitter, row)).peekable();
         let is_short = first_rows.peek().is_some_and(|row| row.len() == header.names.len() + 1);
@@ -207,6 +209,32 @@ fn header_above(
         }
     }
     Ok(Some(Header { line: line.number, names, counts_up_to: None }))
+}
+
+/// The header that the caller promised, where no line of words stands above the first row: a
+/// comment directly above, as NumPy writes names, or else that line itself.
+fn promised_header(
+    mut lines: Lines,
+    first: Line,
+    first_cells: Vec<String>,
+    splitter: &mut Splitter,
+) -> Result<Header> {
+    let is_row = first_cells.iter().all(|cell| value(cell).is_some());
+    if is_row && counts_up_to(&first_cells).is_none() {
+        lines.keep_comments();
+        let above = lines.starting_at(first.number - 1).next();
+        if let Some(line) = above.filter(|line| is_comment(line.text)) {
+            let text = line.text.trim_start().trim_start_matches('#');
+            let names = cells(splitter, Line { text, ..line });
+            if names.len() == first_cells.len() && !could_be_row(&names, names.len()) {
+                return Ok(Header { line: line.number, names, counts_up_to: None });
+            }
+        }
+        if repeats_numbers(&first_cells) {
+            reject!("no line above line {} names its {} columns", first.number, first_cells.len());
+        }
+    }
+    Ok(Header { line: first.number, names: first_cells, counts_up_to: None })
 }
 
 /// A damaged row must not pass for a title.

@@ -45,7 +45,7 @@ impl<'a> Lines<'a> {
     }
 
     /// The next line, with any that a quoted cell carries it on to.
-    fn take_line(&mut self) -> Line<'a> {
+    pub fn take_line(&mut self) -> Line<'a> {
         let bytes = self.rest.as_bytes();
         let line_end = |start| {
             memchr::memchr2(b'\n', b'\r', &bytes[start..]).map_or(bytes.len(), |at| start + at)

@@ -129,6 +129,21 @@ fn a_variable_is_not_taken_for_row_labels() {
 }
 
 #[test]
+fn a_promised_header_does_not_swallow_a_row() {
+    let options = ReadOptions { header: Some(true), n_columns: None };
+    for above in ["# a,b,c", "#a,b,c", "Title\n# made today\n# a, b, c"] {
+        let table = read_with(format!("{above}\n0,1,1\n1,0,1\n0,0,1\n"), options).unwrap();
+        assert_eq!(table.values, VALUES);
+        assert_eq!(table.names.unwrap(), ["a", "b", "c"]);
+    }
+    for above in ["", "a b c", "# made today"] {
+        let error = read_with(format!("{above}\n0,1,1\n1,0,1\n"), options).unwrap_err();
+        assert_eq!(error.to_string(), "no line above line 2 names its 3 columns");
+    }
+    assert_eq!(read_with("# made today\n0 1 2\n1 0 1\n", options).unwrap().values, [1, 0, 1]);
+}
+
+#[test]
 fn rows_remember_their_lines() {
     assert_eq!(read("a,b\n0,1\n0,1\n\n# gap\n1,1\n").unwrap().line_runs, [(0, 2), (2, 6)]);
 }
