@@ -194,13 +194,21 @@ fn header_above(
         b' ' => names.len() != width && names.len() + 1 != width,
         _ => names.len() == 1 && width > 1,
     };
+    let previous = earlier.last().filter(|previous| previous.number + 1 == line.number);
+    let follows_names = previous.is_some_and(|&previous| {
+        let filled = cells(splitter, previous).iter().filter(|cell| !cell.is_empty()).count();
+        filled == width && width > 1 && splitter.separator != b' '
+    });
+    if is_title && follows_names && splitter.split(line.text).count() == width {
+        // Between the header and the rows, a line of the table's width is a damaged row.
+        return Err(Error::Input(first_bad_cell(line, splitter)));
+    }
     if is_title || (!is_promised && could_be_row(&names, width)) {
         return Ok(None);
     }
-    if let Some(&previous) = earlier.last().filter(|previous| previous.number + 1 == line.number) {
+    if let Some(&previous) = previous {
         check_title(previous, width, splitter)?;
-        let filled = cells(splitter, previous).iter().filter(|cell| !cell.is_empty()).count();
-        if filled == width && width > 1 && splitter.separator != b' ' {
+        if follows_names {
             reject!(
                 "lines {} and {} both look like a header; keep one of them",
                 previous.number,

@@ -89,6 +89,7 @@ fn a_refusal_names_the_place() {
         ("0???\n1010\n", "line 1, column 2: '?' is not a digit"),
         ("0 1 # first row\n1 0\n", "line 1, column 3: \"#\" is not"),
         ("-9,-9,-9\n0,1,1\n", "line 1, column 1: \"-9\" is not"),
+        ("a,b,c\nx,,\n0,1,1\n", "line 2, column 1: \"x\" is not"),
         ("0,x\n1,0\n", "line 1, column 2: \"x\" is not"),
         ("a,b\nyes,no\nno,no\n", "line 2, column 1: \"yes\" is not"),
         ("0,1\n1,256\n", "line 2, column 2"),
