@@ -35,3 +35,15 @@ def test_a_link_is_followed_and_a_folder_is_not_replaced(tmp_path):
     assert (tmp_path / "target").read_bytes() == b"new"
     with pytest.raises(InputError, match="not a plain file"):
         write(tmp_path)
+
+
+def test_one_result_cannot_replace_another(tmp_path):
+    def write_twice():
+        with all_or_nothing():
+            for _ in range(2):
+                with writing(tmp_path / "out" / "same"):
+                    pass
+
+    with pytest.raises(InputError, match="two results would share"):
+        write_twice()
+    assert not (tmp_path / "out").exists()

@@ -87,6 +87,8 @@ def writing(path: PathLike) -> Iterator[IO[bytes]]:
         raise InputError(f"{path}: cannot be replaced, as it is not a plain file")
     temporary = final.with_name(f".bitlore-{os.urandom(8).hex()}.tmp")
     with all_or_nothing() as changes:
+        if final in changes.renames.values():
+            raise InputError(f"{path}: two results would share this file; choose another name")
         changes.renames[temporary] = final
         try:
             changes.new_folders += [up for up in reversed(final.parents) if not up.exists()]
