@@ -17,6 +17,9 @@ pub enum Error {
         /// The cell's column, from 0.
         column: usize,
     },
+    /// The evidence has probability zero, or with no evidence, every assignment has.
+    #[error("{0}")]
+    Impossible(String),
     /// The job is past a limit. The message gives the cost, the limit and what to do instead.
     #[error("{0}")]
     Limit(String),

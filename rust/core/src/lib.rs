@@ -23,9 +23,12 @@ pub mod basis;
 pub mod bits;
 pub mod data;
 mod error;
+pub mod graph;
+pub mod infer;
 mod run;
 #[cfg(test)]
 mod testing;
+mod text;
 
 pub use error::{Error, Result};
 pub use run::{Progress, Run};

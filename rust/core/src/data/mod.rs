@@ -14,7 +14,7 @@ use self::layout::Layout;
 use self::lines::Lines;
 use crate::Run;
 use crate::bits::BitMatrix;
-use crate::error::{Result, reject};
+use crate::error::Result;
 
 /// The settings of [`read_text`].
 #[derive(Clone, Copy, Debug, Default)]
@@ -59,12 +59,7 @@ impl Table {
 /// # Ok::<(), bitlore::Error>(())
 /// ```
 pub fn read_text(bytes: &[u8], options: ReadOptions, run: &Run) -> Result<Table> {
-    let (text, _, is_malformed) = encoding_rs::UTF_8.decode(bytes);
-    if is_malformed {
-        let line = Lines::new(&text).find(|line| line.text.contains(char::REPLACEMENT_CHARACTER));
-        let number = line.map_or(1, |line| line.number);
-        reject!("line {number} is not UTF-8 text; save the file as UTF-8");
-    }
+    let text = crate::text::decode(bytes)?;
     let layout = Layout::find(Lines::new(&text), options.header, run)?;
     rows::read(layout, options.n_columns, run)
 }

@@ -1,11 +1,13 @@
 //! Threads, progress and cancellation for long calls.
 
 mod pool;
+mod time_limit;
 
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use self::pool::Pool;
+pub(crate) use self::time_limit::TimeLimit;
 use crate::bits::Simd;
 use crate::error::{Error, Result, reject};
 
@@ -38,6 +40,12 @@ pub struct Progress {
 pub struct Run {
     threads: usize,
     simd: Simd,
+    is_muted: bool,
+    shared: Arc<Shared>,
+}
+
+#[derive(Debug, Default)]
+struct Shared {
     cancelled: AtomicBool,
     /// The stage's name and its total cost.
     stage: Mutex<(String, f64)>,
@@ -50,9 +58,8 @@ impl Run {
         Ok(Self {
             threads: pool::cores(),
             simd: Simd::from_environment()?,
-            cancelled: AtomicBool::new(false),
-            stage: Mutex::default(),
-            cost_done: AtomicU64::new(0),
+            is_muted: false,
+            shared: Arc::default(),
         })
     }
 
@@ -82,21 +89,31 @@ impl Run {
 
     /// Makes every call on this run return [`Error::Cancelled`] within milliseconds.
     pub fn cancel(&self) {
-        self.cancelled.store(true, Relaxed);
+        self.shared.cancelled.store(true, Relaxed);
     }
 
     /// The current stage and how much of it is done.
     pub fn progress(&self) -> Progress {
-        let (stage, cost) = &*lock(&self.stage);
+        let (stage, cost) = &*lock(&self.shared.stage);
         Progress {
             stage: stage.clone(),
-            fraction: (self.cost_done.load(Relaxed) as f64 / cost.max(1.0)).min(1.0),
+            fraction: (self.shared.cost_done.load(Relaxed) as f64 / cost.max(1.0)).min(1.0),
         }
+    }
+
+    /// This run on fewer threads. With one, work stays on the thread that starts it.
+    pub(crate) fn narrowed(&self, threads: usize) -> Self {
+        Self { threads: self.threads.min(threads), shared: self.shared.clone(), ..*self }
+    }
+
+    /// This run for the steps of a larger job, which reports its own progress.
+    pub(crate) fn muted(&self) -> Self {
+        Self { is_muted: true, shared: self.shared.clone(), ..*self }
     }
 
     #[inline]
     pub(crate) fn check(&self) -> Result<()> {
-        match self.cancelled.load(Relaxed) {
+        match self.shared.cancelled.load(Relaxed) {
             true => Err(Error::Cancelled),
             false => Ok(()),
         }
@@ -104,13 +121,18 @@ impl Run {
 
     /// Starts a stage, whose calls to [`Self::advance`] will add up to about `cost`.
     pub(crate) fn begin(&self, stage: impl Into<String>, cost: f64) {
-        let mut current = lock(&self.stage);
+        if self.is_muted {
+            return;
+        }
+        let mut current = lock(&self.shared.stage);
         *current = (stage.into(), cost);
-        self.cost_done.store(0, Relaxed);
+        self.shared.cost_done.store(0, Relaxed);
     }
 
     pub(crate) fn advance(&self, cost: f64) {
-        self.cost_done.fetch_add(cost as u64, Relaxed);
+        if !self.is_muted {
+            self.shared.cost_done.fetch_add(cost as u64, Relaxed);
+        }
     }
 
     /// Hands the tasks out in order, each to the next free thread, and stops at the first error.

@@ -1,0 +1,51 @@
+//! What is known about some variables.
+
+use super::{FactorGraph, is_weight, weight_rule};
+use crate::error::{Result, reject};
+
+/// Hard and virtual evidence.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Evidence {
+    /// Observed variables and their states.
+    pub states: Vec<(usize, usize)>,
+    /// Variables, each with a likelihood for each of its states.
+    pub likelihoods: Vec<(usize, Vec<f64>)>,
+}
+
+impl Evidence {
+    /// Hard evidence alone.
+    pub fn observing(states: impl IntoIterator<Item = (usize, usize)>) -> Self {
+        Self { states: states.into_iter().collect(), likelihoods: Vec::new() }
+    }
+
+    /// Checks that the graph has these variables and states.
+    pub fn check(&self, graph: &FactorGraph) -> Result<()> {
+        for &(variable, state) in &self.states {
+            let count = graph.cardinality(variable)?;
+            if state >= count {
+                reject!(
+                    "{} has no state {state}: it has {count}, counted from 0",
+                    graph.describe(variable)
+                );
+            }
+        }
+        for (variable, values) in &self.likelihoods {
+            let count = graph.cardinality(*variable)?;
+            if values.len() != count {
+                reject!(
+                    "{} has {count} states, but {} likelihoods",
+                    graph.describe(*variable),
+                    values.len()
+                );
+            }
+            if let Some(value) = values.iter().find(|&&value| !is_weight(value, false)) {
+                reject!(
+                    "{} has the likelihood {value}; {}",
+                    graph.describe(*variable),
+                    weight_rule(false)
+                );
+            }
+        }
+        Ok(())
+    }
+}

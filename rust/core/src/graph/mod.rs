@@ -1,0 +1,216 @@
+//! Factor graphs over discrete variables, evidence about them, and their files.
+//!
+//! ```
+//! use bitlore::graph::{FactorGraph, uai};
+//!
+//! let mut graph = FactorGraph::new(vec![2, 3])?;
+//! graph.add_factor(&[0, 1], &[1.0, 2.0, 0.0, 4.0, 5.0, 6.0], false)?;
+//! let text = uai::write_model(&graph, false)?;
+//! assert_eq!(uai::read_model(text.as_bytes(), false, &bitlore::Run::new()?)?, graph);
+//! # Ok::<(), bitlore::Error>(())
+//! ```
+
+pub mod bif;
+mod evidence;
+#[cfg(test)]
+mod tests;
+mod tokens;
+pub mod uai;
+
+use std::sync::Arc;
+
+pub use evidence::Evidence;
+use foldhash::HashMap;
+
+use crate::error::{Error, Result, reject};
+
+/// The most states that all variables together may have.
+pub const MAX_STATES: usize = 1 << 26;
+
+/// A table of non-negative weights over some variables.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Factor {
+    /// The variables. The last varies fastest in `values`.
+    pub scope: Vec<usize>,
+    /// The weights, or their natural logarithms.
+    pub values: Arc<[f64]>,
+    /// Whether `values` holds logarithms.
+    pub is_log: bool,
+}
+
+/// An unnormalised distribution: the product of its factors.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct FactorGraph {
+    cardinalities: Vec<usize>,
+    factors: Vec<Factor>,
+    is_bayesian: bool,
+    names: Option<Vec<String>>,
+    by_name: HashMap<String, usize>,
+    states: Option<Vec<Vec<String>>>,
+}
+
+impl FactorGraph {
+    /// A graph without factors, given each variable's number of states.
+    pub fn new(cardinalities: Vec<usize>) -> Result<Self> {
+        if let Some(variable) = cardinalities.iter().position(|&states| states == 0) {
+            reject!("variable {variable} has no states");
+        }
+        let total = cardinalities.iter().fold(0usize, |sum, &states| sum.saturating_add(states));
+        if total > MAX_STATES {
+            return Err(Error::Limit(format!(
+                "the variables have {total} states in all, and the limit is {MAX_STATES}; use fewer"
+            )));
+        }
+        Ok(Self { cardinalities, ..Self::default() })
+    }
+
+    /// Names the variables, each differently.
+    pub fn set_names(&mut self, names: Vec<String>) -> Result<()> {
+        if names.len() != self.cardinalities.len() {
+            reject!("there are {} names for {} variables", names.len(), self.cardinalities.len());
+        }
+        self.by_name = index_of_each(&names, "the variables")?;
+        self.names = Some(names);
+        Ok(())
+    }
+
+    /// Names each variable's states, each differently.
+    pub fn set_states(&mut self, states: Vec<Vec<String>>) -> Result<()> {
+        if states.len() != self.cardinalities.len() {
+            reject!(
+                "there are {} lists of states for {} variables",
+                states.len(),
+                self.cardinalities.len()
+            );
+        }
+        for (variable, (names, &count)) in states.iter().zip(&self.cardinalities).enumerate() {
+            if names.len() != count {
+                reject!(
+                    "{} has {count} states, but {} names for them",
+                    self.describe(variable),
+                    names.len()
+                );
+            }
+            index_of_each(names, &format!("the states of {}", self.describe(variable)))?;
+        }
+        self.states = Some(states);
+        Ok(())
+    }
+
+    /// Says whether each factor is the distribution of its last variable given the others. This only
+    /// decides the first word of a UAI file, and adding a factor takes it back.
+    pub fn set_bayesian(&mut self, is_bayesian: bool) {
+        self.is_bayesian = is_bayesian;
+    }
+
+    /// Multiplies the graph by a table, whose last variable varies fastest.
+    pub fn add_factor(&mut self, scope: &[usize], values: &[f64], is_log: bool) -> Result<()> {
+        let size = self.table_size(scope)?;
+        if values.len() != size {
+            reject!("a table over {scope:?} needs {size} values, not {}", values.len());
+        }
+        if let Some(index) = values.iter().position(|&value| !is_weight(value, is_log)) {
+            reject!(
+                "entry {index} of the table over {scope:?} is {}; {}",
+                values[index],
+                weight_rule(is_log)
+            );
+        }
+        self.factors.push(Factor { scope: scope.to_vec(), values: values.into(), is_log });
+        self.is_bayesian = false;
+        Ok(())
+    }
+
+    /// Each variable's number of states.
+    pub fn cardinalities(&self) -> &[usize] {
+        &self.cardinalities
+    }
+
+    /// The factors, in the order added.
+    pub fn factors(&self) -> &[Factor] {
+        &self.factors
+    }
+
+    /// See [`Self::set_bayesian`].
+    pub fn is_bayesian(&self) -> bool {
+        self.is_bayesian
+    }
+
+    /// The variables' names, if they have any.
+    pub fn names(&self) -> Option<&[String]> {
+        self.names.as_deref()
+    }
+
+    /// The names of each variable's states, if they have any.
+    pub fn states(&self) -> Option<&[Vec<String>]> {
+        self.states.as_deref()
+    }
+
+    /// The index of the variable with this name.
+    pub fn variable(&self, name: &str) -> Result<usize> {
+        match self.by_name.get(name) {
+            Some(&variable) => Ok(variable),
+            None => reject!("the model has no variable named {name:?}"),
+        }
+    }
+
+    /// The index of a variable's state with this name.
+    pub fn state(&self, variable: usize, name: &str) -> Result<usize> {
+        self.cardinality(variable)?;
+        let names = self.states.as_ref().map_or(&[][..], |states| &states[variable]);
+        match names.iter().position(|state| state == name) {
+            Some(state) => Ok(state),
+            None => reject!(
+                "{} has no state named {name:?}; its names are {names:?}",
+                self.describe(variable)
+            ),
+        }
+    }
+
+    /// One variable's number of states, if there is such a variable.
+    pub fn cardinality(&self, variable: usize) -> Result<usize> {
+        match self.cardinalities.get(variable) {
+            Some(&states) => Ok(states),
+            None => reject!(
+                "there is no variable {variable}: the model has {}, counted from 0",
+                self.cardinalities.len()
+            ),
+        }
+    }
+
+    /// The entries of a table over these variables, or `usize::MAX` if they are more.
+    pub(crate) fn table_size(&self, scope: &[usize]) -> Result<usize> {
+        scope.iter().try_fold(1usize, |size, &variable| {
+            Ok(size.saturating_mul(self.cardinality(variable)?))
+        })
+    }
+
+    /// A variable as messages name it.
+    pub(crate) fn describe(&self, variable: usize) -> String {
+        match &self.names {
+            Some(names) => format!("variable {:?}", names[variable]),
+            None => format!("variable {variable}"),
+        }
+    }
+}
+
+fn is_weight(value: f64, is_log: bool) -> bool {
+    value < f64::INFINITY && (is_log || value >= 0.0)
+}
+
+fn weight_rule(is_log: bool) -> &'static str {
+    match is_log {
+        true => "a log weight must be finite or -inf",
+        false => "a weight must be finite and not negative",
+    }
+}
+
+fn index_of_each(names: &[String], owner: &str) -> Result<HashMap<String, usize>> {
+    let mut indices = HashMap::default();
+    for (index, name) in names.iter().enumerate() {
+        if indices.insert(name.clone(), index).is_some() {
+            reject!("the name {name:?} stands twice among {owner}");
+        }
+    }
+    Ok(indices)
+}

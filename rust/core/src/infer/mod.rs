@@ -1,0 +1,42 @@
+//! Exact inference in a [`FactorGraph`](crate::graph::FactorGraph), and marginal search on top of it.
+//!
+//! A query simplifies the graph under its evidence (`simplify`), plans a tree of pairwise
+//! contractions (`plan`), compiles and runs that (`program`), and reads the answer.
+//!
+//! ```
+//! use bitlore::graph::{Evidence, FactorGraph};
+//! use bitlore::infer::{Inference, Settings};
+//!
+//! let mut graph = FactorGraph::new(vec![2, 2])?;
+//! graph.add_factor(&[0, 1], &[0.0, 3.0, 2.0, 2.0], false)?;
+//! let (engine, run) = (Inference::new(graph, Settings::default())?, bitlore::Run::new()?);
+//! let nothing = Evidence::default();
+//!
+//! // The best pair has variable 0 in state 0, but state 1 has more mass in all.
+//! assert_eq!(engine.map(&nothing, &run)?.states, [(0, 0), (1, 1)]);
+//! assert_eq!(engine.mmap(&[0], &nothing, &run)?.states, [(0, 1)]);
+//! let marginals = engine.marginals(&Evidence::observing([(1, 1)]), &run)?;
+//! assert_eq!(marginals.probabilities, [0.6, 0.4, 0.0, 1.0]);
+//! # Ok::<(), bitlore::Error>(())
+//! ```
+
+mod batch;
+mod branch;
+mod choices;
+mod engine;
+mod explain;
+mod layout;
+mod part;
+mod plan;
+mod problem;
+mod program;
+mod simplify;
+mod sums;
+#[cfg(test)]
+mod tests;
+
+pub use batch::Batch;
+pub use choices::Assignment;
+pub use engine::{Inference, Marginals, Settings};
+pub use explain::{Explanation, Step};
+pub use plan::Cost;

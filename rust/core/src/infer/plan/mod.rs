@@ -1,0 +1,223 @@
+//! Deciding how a problem is contracted: the tree, the slices, and whether it is worth starting.
+
+mod anneal;
+pub mod cost;
+mod order;
+mod search;
+mod slicing;
+mod tree;
+
+use std::sync::Mutex;
+
+use self::search::search;
+use self::slicing::Slicing;
+pub use self::tree::{Skeleton, Tree};
+use super::problem::Problem;
+use super::program::{Goal, Program, Workspace};
+use crate::Run;
+use crate::error::{Error, Result};
+use crate::run::TimeLimit;
+
+pub type Rng = rand::rngs::Xoshiro256PlusPlus;
+
+const REMEDY: &str = "estimate the answer with a sampler, observe more variables";
+/// Below this many bytes, nobody asks how much memory is free.
+const SURELY_FREE: usize = 1 << 25;
+const MAX_SLICES: f64 = 1e12;
+
+/// What becomes of a variable.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Role {
+    Sum,
+    Max,
+    Keep,
+}
+
+#[derive(Clone, Copy)]
+pub struct Limits {
+    /// Bytes of tables, or by default half of what is free.
+    pub memory: Option<usize>,
+    pub time: TimeLimit,
+}
+
+impl Limits {
+    /// These limits for an attempt that is only of use if it costs at most so many nanoseconds.
+    pub fn within(self, cost: f64) -> Self {
+        Self { time: self.time.at_most(cost), ..self }
+    }
+
+    /// The memory limit, or one that is at least `wanted`.
+    pub fn memory_for(self, wanted: usize) -> usize {
+        self.memory.unwrap_or_else(|| {
+            if wanted <= SURELY_FREE {
+                return SURELY_FREE;
+            }
+            let mut system = sysinfo::System::new();
+            system.refresh_memory();
+            let in_container = system
+                .cgroup_limits()
+                .map_or(u64::MAX, |limits| limits.total_memory.saturating_sub(limits.rss));
+            SURELY_FREE.max(
+                usize::try_from(system.available_memory().min(in_container) / 2)
+                    .unwrap_or(usize::MAX),
+            )
+        })
+    }
+
+    /// Refuses a result that is itself larger than the limit.
+    pub fn check_result(self, bytes: f64, what: &str) -> Result<()> {
+        let limit = self.memory_for(bytes as usize).max(SURELY_FREE);
+        match bytes <= limit as f64 {
+            true => Ok(()),
+            false => Err(Error::Limit(format!(
+                "{what} would take {bytes:.1e} bytes, and the limit is {limit}; ask for less, or raise memory_limit (--memory-limit)"
+            ))),
+        }
+    }
+
+    fn too_wide(self, width: usize, entries: f64) -> Error {
+        let job = format!("exact inference at width {width} or more would take over");
+        let refusal = self.time.check(cost::contraction(entries, 0.0), &job, REMEDY).err();
+        refusal.unwrap_or_else(|| Error::Limit(format!("{job} 300 years; {REMEDY}")))
+    }
+}
+
+/// What a query will take.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Cost {
+    /// One less than the most variables in a contraction.
+    pub width: usize,
+    /// The products in one sweep over the tree.
+    pub work: f64,
+    /// The bytes of tables that one thread holds at the peak.
+    pub peak_memory: usize,
+    /// The parts that the work is cut into, to save memory.
+    pub slices: usize,
+    /// An estimate of the time on one core.
+    pub seconds: f64,
+}
+
+/// A tree from an earlier plan, and how far to trust it.
+#[derive(Clone, Default)]
+pub struct Hint {
+    pub skeleton: Skeleton,
+    /// If the tree costs no more than this on the new problem, no better one is sought.
+    pub good_enough: f64,
+}
+
+/// A problem that is ready to be solved.
+pub struct Plan {
+    pub problem: Problem,
+    pub roles: Vec<Role>,
+    pub program: Program,
+    pub cost: Cost,
+    /// How many slices may run at once.
+    pub most_threads: usize,
+    pub limits: Limits,
+    /// Memory from an earlier run, which is faster than new.
+    pub spare: Mutex<Vec<Workspace>>,
+    /// Whether the hint's tree was good enough.
+    pub is_reused: bool,
+    tree: Tree,
+}
+
+impl Plan {
+    pub fn new(
+        problem: Problem,
+        roles: Vec<Role>,
+        goal: Goal,
+        hint: Option<&Hint>,
+        limits: Limits,
+        run: &Run,
+    ) -> Result<Self> {
+        let (tree, is_reused) = match hint
+            .map(|hint| (Tree::from_skeleton(&problem, &roles, &hint.skeleton), hint.good_enough))
+        {
+            Some((tree, good_enough)) if tree.cost() <= good_enough => (tree, true),
+            start => (search(&problem, &roles, start.map(|start| start.0), limits, run)?, false),
+        };
+        let widths = (0..tree.nodes.len()).map(|node| tree.inputs(node, &problem).count());
+        let width = widths.max().unwrap_or(0).saturating_sub(1);
+
+        // A maximum over slices is right only if no sum is cut.
+        let role_to_slice = if roles.contains(&Role::Max) { Role::Max } else { Role::Sum };
+        let may_slice = |variable: usize| roles[variable] == role_to_slice;
+        let mut slicing = Slicing::none(&problem, &tree);
+        slicing.slice_while_faster(may_slice);
+        let mut limit = None;
+        let (program, limit) = loop {
+            run.check()?;
+            if slicing.cost() > limits.time.cost() {
+                limits.time.check(
+                    slicing.cost(),
+                    &format!("exact inference at width {width} would take about"),
+                    REMEDY,
+                )?;
+            }
+            let largest = 8.0 * slicing.largest_table();
+            let mut limit_for = |bytes: usize| match bytes <= SURELY_FREE {
+                true => limits.memory_for(bytes),
+                false => *limit.get_or_insert_with(|| limits.memory_for(bytes)),
+            };
+            if largest <= limit_for(largest as usize) as f64 {
+                let program = Program::new(&problem, &roles, &tree, &slicing.variables, goal);
+                let limit = limit_for(program.peak_memory().saturating_mul(run.threads()));
+                if program.peak_memory() <= limit {
+                    break (program, limit);
+                }
+            }
+            if !slicing.slice_for_memory(may_slice) || slicing.n_slices() > MAX_SLICES {
+                return Err(Error::Limit(format!(
+                    "exact inference at width {width} cannot be cut to fit {} bytes; {REMEDY}, or raise memory_limit (--memory-limit)",
+                    limits.memory_for(usize::MAX)
+                )));
+            }
+        };
+        let peak_memory = program.peak_memory();
+        let cost = Cost {
+            width,
+            work: slicing.work(),
+            peak_memory,
+            slices: slicing.n_slices() as usize,
+            seconds: slicing.cost() / 1e9,
+        };
+        let most_threads = (limit / peak_memory.max(1)).max(1);
+        Ok(Self {
+            problem,
+            roles,
+            program,
+            cost,
+            most_threads,
+            limits,
+            spare: Mutex::default(),
+            is_reused,
+            tree,
+        })
+    }
+
+    /// A plan that sums every variable.
+    pub fn summing(
+        problem: Problem,
+        goal: Goal,
+        hint: Option<&Hint>,
+        limits: Limits,
+        run: &Run,
+    ) -> Result<Self> {
+        let roles = vec![Role::Sum; problem.variables.len()];
+        Self::new(problem, roles, goal, hint, limits, run)
+    }
+
+    /// This plan's tree, to be kept while it costs at most `slack` times what it does now.
+    pub fn hint(&self, slack: f64) -> Hint {
+        Hint { skeleton: self.tree.skeleton(&self.problem), good_enough: slack * self.tree.cost() }
+    }
+
+    /// The time of a second run, when nothing is left to compile.
+    pub fn nanoseconds_again(&self) -> f64 {
+        self.tree.cost() + cost::PER_NODE_AND_SLICE * self.tree.nodes.len() as f64
+    }
+
+    pub fn nanoseconds(&self) -> f64 {
+        1e9 * self.cost.seconds
+    }
+}

@@ -1,0 +1,299 @@
+//! One contraction: each entry of the result is a sum of products of entries of two tables.
+//! The pass back through the tree is the same contraction with the tables' parts exchanged.
+
+use std::borrow::Cow;
+
+use super::algebra::{Algebra, Extent};
+use super::loops::{Access, Axis, Blocked, Loops};
+use crate::Run;
+use crate::error::Result;
+
+const WORK_PER_TASK: usize = 1 << 16;
+
+pub struct Contraction<'a> {
+    pub loops: &'a Loops,
+    /// Which tables of the loops are the result and the two inputs.
+    pub parts: [usize; 3],
+    pub inputs: [&'a [f64]; 2],
+    /// What to multiply the result by, unless it holds logarithms.
+    pub factor: f64,
+}
+
+impl Contraction<'_> {
+    #[inline(always)]
+    pub fn run<A: Algebra>(&self, result: &mut [f64], run: &Run) -> Result<Extent> {
+        match self.loops {
+            Loops::Listed(places) => {
+                let ([out, x, y], [left, right]) =
+                    (self.parts.map(|part| part.min(2)), self.inputs);
+                result.fill(A::ZERO);
+                for place in places {
+                    let sum = &mut result[usize::from(place[out])];
+                    *sum = A::plus(
+                        *sum,
+                        A::times(left[usize::from(place[x])], right[usize::from(place[y])]),
+                    );
+                }
+                Ok(self.finish::<A>(result))
+            }
+            Loops::Blocked(blocked) => self.run_blocked::<A>(blocked, result, run),
+        }
+    }
+
+    #[inline(always)]
+    fn finish<A: Algebra>(&self, values: &mut [f64]) -> Extent {
+        if A::IS_LOG { Extent::default() } else { Extent::scale(values, self.factor) }
+    }
+
+    #[inline(never)]
+    fn run_blocked<A: Algebra>(
+        &self,
+        blocked: &Blocked,
+        result: &mut [f64],
+        run: &Run,
+    ) -> Result<Extent> {
+        let [out, x, y] = self.parts;
+        let inputs = [(x, self.inputs[0]), (y, self.inputs[1])]
+            .map(|(part, values)| Input::new(values, &blocked.tables[part], blocked.block));
+        let (mut kept, mut summed) = (Vec::new(), Vec::new());
+        for axis in &blocked.outer {
+            let strides = [inputs[0].stride(axis.strides[x]), inputs[1].stride(axis.strides[y]), 0];
+            if axis.strides[out] > 0 { &mut kept } else { &mut summed }
+                .push(Axis { size: axis.size, strides });
+        }
+        let access = &blocked.tables[out];
+        let nest = Nest {
+            contraction: self,
+            block: blocked.block,
+            inputs,
+            kept,
+            summed,
+            piece: access.piece,
+            grouped: grouped(access),
+            run,
+        };
+        let run_pieces = |first, pieces: &mut [f64]| {
+            run.simd().vectorize(
+                #[inline(always)]
+                |_| nest.run::<A>(first, pieces),
+            )
+        };
+        if run.threads() == 1 || blocked.work < 8 * WORK_PER_TASK {
+            return run_pieces(0, result);
+        }
+        let pieces_per_task = WORK_PER_TASK.div_ceil(blocked.work / (result.len() / access.piece));
+        let tasks = result.chunks_mut(pieces_per_task * access.piece).enumerate();
+        let extents = run.for_each_with(
+            tasks,
+            blocked.work as f64,
+            Extent::default,
+            |extent, (task, pieces)| {
+                *extent = extent.join(run_pieces(task * pieces_per_task, pieces)?);
+                Ok(())
+            },
+        )?;
+        Ok(extents.into_iter().fold(Extent::default(), Extent::join))
+    }
+}
+
+/// The block's products in groups that have one for each entry of the piece, in order.
+fn grouped(access: &Access) -> Vec<u32> {
+    let (mut products, mut seen) =
+        (vec![0; access.map.len()], vec![0; access.piece.min(access.map.len())]);
+    for (product, &place) in (0..).zip(&access.map) {
+        products[seen[place as usize] * access.piece + place as usize] = product;
+        seen[place as usize] += 1;
+    }
+    products
+}
+
+struct Input<'a> {
+    values: Cow<'a, [f64]>,
+    piece: usize,
+    /// Empty unless each piece must be expanded as it is read.
+    map: &'a [u32],
+    /// How many times longer expanding has made the table.
+    growth: usize,
+}
+
+impl<'a> Input<'a> {
+    fn new(values: &'a [f64], access: &'a Access, block: usize) -> Self {
+        let Access { piece, map, is_worth_expanding } = access;
+        if !is_worth_expanding {
+            return Self { values: values.into(), piece: *piece, map, growth: 1 };
+        }
+        let mut expanded = Vec::with_capacity(values.len() / piece * block);
+        for piece in values.chunks_exact(*piece) {
+            expanded.extend(map.iter().map(|&place| piece[place as usize]));
+        }
+        Self { values: expanded.into(), piece: block, map: &[], growth: block / piece }
+    }
+
+    fn stride(&self, stride: usize) -> usize {
+        stride * self.growth
+    }
+
+    /// The block at this offset, or its one value.
+    #[inline(always)]
+    fn read<'b>(&'b self, offset: usize, buffer: &'b mut Buffer) -> &'b [f64] {
+        let piece = &self.values[offset..][..self.piece];
+        if self.map.is_empty() {
+            return piece;
+        }
+        if buffer.offset.replace(offset) != Some(offset) {
+            let last = piece.len() - 1;
+            for (value, &place) in buffer.values.iter_mut().zip(self.map) {
+                *value = piece[last.min(place as usize)];
+            }
+        }
+        &buffer.values
+    }
+}
+
+/// An expanded piece, and where it came from.
+struct Buffer {
+    values: Vec<f64>,
+    offset: Option<usize>,
+}
+
+struct Nest<'a> {
+    contraction: &'a Contraction<'a>,
+    block: usize,
+    inputs: [Input<'a>; 2],
+    /// The outer variables that the result has, and those that it lacks, with the inputs' strides.
+    kept: Vec<Axis>,
+    summed: Vec<Axis>,
+    piece: usize,
+    grouped: Vec<u32>,
+    run: &'a Run,
+}
+
+impl Nest<'_> {
+    /// Computes some pieces of the result, from piece number `first` on.
+    #[inline(always)]
+    fn run<A: Algebra>(&self, first: usize, result: &mut [f64]) -> Result<Extent> {
+        let [mut left_buffer, mut right_buffer] = self
+            .inputs
+            .each_ref()
+            .map(|input| Buffer { values: vec![0.0; input.map.len()], offset: None });
+        let is_direct = self.piece == self.block;
+        let mut block_sums = vec![0.0; if is_direct { 0 } else { self.block }];
+        let (mut kept, mut summed) =
+            (Odometer::at(&self.kept, first), Odometer::at(&self.summed, 0));
+        let mut extent = Extent::default();
+        for pieces in result.chunks_mut(self.piece * 512usize.div_ceil(self.piece)) {
+            for piece in pieces.chunks_exact_mut(self.piece) {
+                let sums = if is_direct { &mut *piece } else { &mut block_sums };
+                let mut is_first = true;
+                loop {
+                    let left =
+                        self.inputs[0].read(kept.offsets[0] + summed.offsets[0], &mut left_buffer);
+                    let right =
+                        self.inputs[1].read(kept.offsets[1] + summed.offsets[1], &mut right_buffer);
+                    match std::mem::take(&mut is_first) {
+                        true => multiply::<A>(sums, left, right, |_, product| product),
+                        false => multiply::<A>(sums, left, right, A::plus),
+                    }
+                    self.run.check()?;
+                    if !summed.advance() {
+                        break;
+                    }
+                }
+                if !is_direct {
+                    self.reduce::<A>(&block_sums, piece);
+                }
+                kept.advance();
+            }
+            extent = extent.join(self.contraction.finish::<A>(pieces));
+        }
+        Ok(extent)
+    }
+
+    /// Adds up the block over the variables that the result lacks.
+    #[inline(always)]
+    fn reduce<A: Algebra>(&self, sums: &[f64], piece: &mut [f64]) {
+        if let [total] = piece {
+            let (groups, rest) = sums.as_chunks::<4>();
+            let mut lanes = [A::ZERO; 4];
+            for group in groups {
+                lanes = [0, 1, 2, 3].map(
+                    #[inline(always)]
+                    |lane| A::plus(lanes[lane], group[lane]),
+                );
+            }
+            *total = lanes.iter().chain(rest).fold(A::ZERO, |sum, &value| A::plus(sum, value));
+            return;
+        }
+        let (last, (first, others)) = (sums.len() - 1, self.grouped.split_at(piece.len()));
+        for (sum, &product) in piece.iter_mut().zip(first) {
+            *sum = sums[last.min(product as usize)];
+        }
+        for group in others.chunks_exact(piece.len()) {
+            for (sum, &product) in piece.iter_mut().zip(group) {
+                *sum = A::plus(*sum, sums[last.min(product as usize)]);
+            }
+        }
+    }
+}
+
+/// Each input is a block or a single value.
+#[inline(always)]
+fn multiply<A: Algebra>(
+    sums: &mut [f64],
+    left: &[f64],
+    right: &[f64],
+    add: impl Fn(f64, f64) -> f64,
+) {
+    match (left, right) {
+        (&[a], &[b]) => {
+            for sum in sums {
+                *sum = add(*sum, A::times(a, b));
+            }
+        }
+        (&[single], block) | (block, &[single]) => {
+            for (sum, &value) in sums.iter_mut().zip(block) {
+                *sum = add(*sum, A::times(value, single));
+            }
+        }
+        _ => {
+            for (sum, (&a, &b)) in sums.iter_mut().zip(left.iter().zip(right)) {
+                *sum = add(*sum, A::times(a, b));
+            }
+        }
+    }
+}
+
+/// Steps through the states of some variables, keeping the offsets into both inputs.
+struct Odometer<'a> {
+    axes: &'a [Axis],
+    digits: Vec<usize>,
+    offsets: [usize; 2],
+}
+
+impl<'a> Odometer<'a> {
+    fn at(axes: &'a [Axis], mut position: usize) -> Self {
+        let mut odometer = Self { axes, digits: vec![0; axes.len()], offsets: [0; 2] };
+        for (axis, digit) in axes.iter().zip(&mut odometer.digits).rev() {
+            (*digit, position) = (position % axis.size, position / axis.size);
+            odometer.offsets =
+                [0, 1].map(|input| odometer.offsets[input] + *digit * axis.strides[input]);
+        }
+        odometer
+    }
+
+    /// Returns false when it comes round to the start.
+    #[inline(always)]
+    fn advance(&mut self) -> bool {
+        let [left, right] = &mut self.offsets;
+        for (axis, digit) in self.axes.iter().zip(&mut self.digits).rev() {
+            if *digit + 1 < axis.size {
+                (*digit, *left, *right) =
+                    (*digit + 1, *left + axis.strides[0], *right + axis.strides[1]);
+                return true;
+            }
+            (*left, *right) = (*left - *digit * axis.strides[0], *right - *digit * axis.strides[1]);
+            *digit = 0;
+        }
+        false
+    }
+}
