@@ -7,26 +7,48 @@ from bitlore._core import __version__, simd_level, simd_levels
 from bitlore._loading import load
 from bitlore.basis import Basis, best_basis, read_basis, write_basis_files
 from bitlore.dataset import Dataset, read_data
-from bitlore.errors import BitloreError, InputError, LimitError
+from bitlore.errors import BitloreError, ImpossibleEvidenceError, InputError, LimitError
+from bitlore.graph import (
+    FactorGraph,
+    read_evidence,
+    read_model,
+    read_query,
+    read_virtual_evidence,
+    write_evidence,
+    write_model,
+)
+from bitlore.infer import Assignment, Explanation, Inference, Marginals
 
 if TYPE_CHECKING:
     from bitlore.basis.transformer import BasisTransformer
 
 __all__ = [
+    "Assignment",
     "Basis",
     "BasisTransformer",
     "BitloreError",
     "Dataset",
+    "Explanation",
+    "FactorGraph",
+    "ImpossibleEvidenceError",
+    "Inference",
     "InputError",
     "LimitError",
+    "Marginals",
     "__version__",
     "best_basis",
     "load",
     "read_basis",
     "read_data",
+    "read_evidence",
+    "read_model",
+    "read_query",
+    "read_virtual_evidence",
     "simd_level",
     "simd_levels",
     "write_basis_files",
+    "write_evidence",
+    "write_model",
 ]
 
 # These import scikit-learn, which takes a second.

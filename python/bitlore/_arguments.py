@@ -3,8 +3,11 @@
 from collections.abc import Collection
 from numbers import Integral, Real
 
+import numpy as np
+
 from bitlore.errors import InputError
 
+DEFAULT_MAX_HOURS = 24.0
 _LARGEST = 2**31 - 1
 
 
@@ -26,3 +29,18 @@ def positive_number(name: str, value: object) -> float:
 def check_choice(name: str, value: object, choices: Collection[str]) -> None:
     if not isinstance(value, str) or value not in choices:
         raise InputError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}")
+
+
+def whole_number(name: str, value: object) -> int:
+    if isinstance(value, bool) or not isinstance(value, Integral) or not 0 <= int(value) < 2**63:
+        raise InputError(f"{name} must be a whole number from 0 up, not {value!r}")
+    return int(value)
+
+
+def random_generator(seed: "int | np.random.Generator | None") -> "np.random.Generator":
+    try:
+        return np.random.default_rng(seed)
+    except (TypeError, ValueError):
+        raise InputError(
+            f"seed must be None, a whole number from 0 up or a Generator, not {seed!r}"
+        ) from None

@@ -24,11 +24,6 @@ def without_compression(path: PathLike) -> Path:
     return path.with_suffix("") if path.suffix.lower() in _DECOMPRESSORS else path
 
 
-def compressed_as_named(path: PathLike, content: bytes) -> bytes:
-    """The content in the form that `reading` expects under this name."""
-    return _COMPRESSORS.get(Path(path).suffix.lower(), bytes)(content)
-
-
 @contextmanager
 def reading(path: PathLike) -> Iterator[IO[bytes]]:
     """Open a file, decompressed if its name says so. Errors in the block get the file's name."""
@@ -98,6 +93,12 @@ def writing(path: PathLike) -> Iterator[IO[bytes]]:
         except OSError as error:
             # The temporary name would mean nothing to the user.
             raise OSError(error.errno, error.strerror or str(error), os.fspath(path)) from None
+
+
+def write_bytes(path: PathLike, content: bytes) -> None:
+    """Write a whole file, compressed if its name says so."""
+    with writing(path) as stream:
+        stream.write(_COMPRESSORS.get(Path(path).suffix.lower(), bytes)(content))
 
 
 def remove_unless_rewritten(path: Path) -> None:

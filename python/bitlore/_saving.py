@@ -8,7 +8,7 @@ from typing import IO, Any, Self
 
 import numpy as np
 
-from bitlore._files import PathLike, compressed_as_named, writing
+from bitlore._files import PathLike, write_bytes
 from bitlore.errors import InputError
 
 FORMAT_VERSION = 1
@@ -31,9 +31,14 @@ class Saved:
 
     def save(self, path: PathLike) -> None:
         """Write this object to a file that `bitlore.load` opens."""
-        content = compressed_as_named(path, to_bytes(self))
-        with writing(path) as stream:
-            stream.write(content)
+        write_bytes(path, to_bytes(self))
+
+
+class SavedValue(Saved):
+    """A `Saved` object that also pickles in its saved form, which later releases keep reading."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return from_bytes, (to_bytes(self),)
 
 
 def to_bytes(saved: Saved) -> bytes:

@@ -9,6 +9,10 @@ class InputError(BitloreError, ValueError):
     """The data, a file or an argument is not valid."""
 
 
+class ImpossibleEvidenceError(BitloreError, ValueError):
+    """The model gives the evidence the probability 0."""
+
+
 class LimitError(BitloreError):
     """A job is past a limit. The message gives the cost, the limit and what to do instead."""
 

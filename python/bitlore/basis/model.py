@@ -29,7 +29,7 @@ class Pass(NamedTuple):
     basis: Basis
 
 
-class Basis(_saving.Saved):
+class Basis(_saving.SavedValue):
     """n independent parity operators on n binary variables.
 
     `best_basis` returns one with its counts. One made from operators alone can transform data, and
@@ -167,9 +167,6 @@ class Basis(_saving.Saved):
         if self.is_optimal:
             facts.append("optimal")
         return f"<{', '.join(facts)}>"
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return _saving.from_bytes, (_saving.to_bytes(self),)
 
     def _state(self) -> dict[str, Any]:
         return {

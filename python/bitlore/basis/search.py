@@ -3,7 +3,7 @@
 from numpy.typing import ArrayLike
 
 from bitlore import _core
-from bitlore._arguments import check_choice, optional_count, positive_number
+from bitlore._arguments import DEFAULT_MAX_HOURS, check_choice, optional_count, positive_number
 from bitlore._input import Table, as_bits, as_counts, column_names
 from bitlore._running import ProgressOption, running
 from bitlore.basis.model import Basis
@@ -11,7 +11,6 @@ from bitlore.errors import InputError
 
 METHODS = ("auto", "exhaustive", "fixed", "varying")
 DEFAULT_ORDER = 3
-DEFAULT_MAX_HOURS = 24.0
 
 
 def best_basis(

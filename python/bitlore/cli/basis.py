@@ -1,15 +1,12 @@
 """Find the basis of parity operators whose independent model fits binary data best."""
 
-import json
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 import bitlore
 from bitlore._files import all_or_nothing, without_compression
-from bitlore.basis.search import DEFAULT_MAX_HOURS, DEFAULT_ORDER
+from bitlore.basis.search import DEFAULT_ORDER
 from bitlore.cli import common
-
-_SHORT_TABLE_ROWS = 20
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -35,13 +32,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         methods.add_argument(
             flag, type=common.count, nargs="?", const=DEFAULT_ORDER, metavar="K", help=text
         )
-    search.add_argument(
-        "--max-hours",
-        type=float,
-        default=DEFAULT_MAX_HOURS,
-        metavar="H",
-        help="refuse a search estimated at more hours on one core (default: %(default)g)",
-    )
+    common.add_time_limit(parser)
     common.add_shared_options(parser)
 
 
@@ -78,10 +69,10 @@ def print_basis(basis: bitlore.Basis, *, as_json: bool, full: bool = False) -> N
             "operators counts bias log_likelihood_per_row is_optimal names n_rows method max_order"
         )
         values = {key: getattr(basis, key) for key in keys.split()}
-        print(json.dumps(values, default=lambda array: array.tolist()))
+        common.print_json(values)
         return
     n = len(basis)
-    shown = n if full else min(n, _SHORT_TABLE_ROWS)
+    shown = n if full else min(n, common.SHORT_TABLE_ROWS)
     names = basis.names or [f"x{column}" for column in range(n)]
     rows = [
         (f"z{row}", f"{bias:.5f}", str(count), " ^ ".join(names[column] for column in operator))

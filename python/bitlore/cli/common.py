@@ -1,13 +1,17 @@
 """The options and the printing that all commands share."""
 
+import json
 import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from bitlore._arguments import DEFAULT_MAX_HOURS
 from bitlore._text import printable
 from bitlore.errors import InputError
+
+SHORT_TABLE_ROWS = 20
 
 
 def count(text: str) -> int:
@@ -28,14 +32,24 @@ def add_shared_options(parser: ArgumentParser) -> None:
     group.add_argument("--save", type=Path, metavar="FILE", help="save the result for bitlore.load")
 
 
+def add_time_limit(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--max-hours",
+        type=float,
+        default=DEFAULT_MAX_HOURS,
+        metavar="H",
+        help="refuse a job estimated at more hours on one core (default: %(default)g)",
+    )
+
+
 def run_options(options: Namespace) -> dict[str, Any]:
     return {"n_threads": options.threads, "progress": False if options.quiet else None}
 
 
-def check_outputs(options: Namespace, *inputs: Path) -> None:
+def check_outputs(options: Namespace, *inputs: Path | None, out: Path | None = None) -> None:
     """Refuse now what would otherwise fail, or destroy an input, after a long run."""
-    outputs = [path for path in (options.plot, options.save) if path]
-    taken = {path.resolve() for path in inputs}
+    outputs = [path for path in (options.plot, options.save, out) if path]
+    taken = {path.resolve() for path in inputs if path}
     for path in outputs:
         if path.resolve() in taken:
             raise InputError(f"{path}: the command already uses this file; choose another name")
@@ -71,6 +85,10 @@ def note(options: Namespace, message: str) -> None:
     if not options.quiet:
         sys.stdout.flush()
         print(printable(message), file=sys.stderr)
+
+
+def print_json(values: dict[str, Any]) -> None:
+    print(json.dumps(values, default=lambda array: array.tolist(), allow_nan=False))
 
 
 def print_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:

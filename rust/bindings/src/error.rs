@@ -4,6 +4,7 @@ use bitlore::Error;
 use pyo3::exceptions::PyKeyboardInterrupt;
 use pyo3::{PyResult, import_exception};
 
+import_exception!(bitlore.errors, ImpossibleEvidenceError);
 import_exception!(bitlore.errors, InputError);
 import_exception!(bitlore.errors, LimitError);
 import_exception!(bitlore.errors, NotBinaryError);
@@ -17,6 +18,7 @@ impl<T> OrRaise<T> for bitlore::Result<T> {
         self.map_err(|error| match error {
             Error::Input(message) => InputError::new_err(message),
             Error::NotBinary { row, column } => NotBinaryError::new_err((row, column)),
+            Error::Impossible(message) => ImpossibleEvidenceError::new_err(message),
             Error::Limit(message) => LimitError::new_err(message),
             Error::Cancelled => PyKeyboardInterrupt::new_err(()),
         })

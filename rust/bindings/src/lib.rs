@@ -4,6 +4,8 @@ mod basis;
 mod bits;
 mod data;
 mod error;
+mod graph;
+mod infer;
 mod run;
 
 #[pyo3::pymodule]
@@ -16,6 +18,12 @@ mod _core {
     use crate::bits::{Bits, pack, pack_ones, simd_level, simd_levels};
     #[pymodule_export]
     use crate::data::read_text;
+    #[pymodule_export]
+    use crate::graph::{
+        Graph, read_bif, read_evidence, read_query, read_uai, read_virtual_evidence,
+    };
+    #[pymodule_export]
+    use crate::infer::Engine;
     #[pymodule_export]
     use crate::run::Runner;
 

@@ -10,8 +10,6 @@ const PER_GATHERED_ROW: f64 = 3.0;
 const PER_WALSH_OPERATOR: f64 = 0.6;
 const PER_WALSH_ROW: f64 = 3.0;
 
-pub const PER_HOUR: f64 = 3600e9;
-
 pub fn binomial(n: usize, k: usize) -> f64 {
     if k > n {
         return 0.0;
@@ -50,17 +48,4 @@ pub fn scan(rows: &Rows, variables: &[Scored], max_order: usize) -> f64 {
 /// Transforming a chunk of 2^`chunk_bits` operators.
 pub fn walsh_chunk(rows: &Rows, chunk_bits: usize) -> f64 {
     PER_WALSH_OPERATOR * (chunk_bits as f64).exp2() + PER_WALSH_ROW * rows.matrix.n_rows() as f64
-}
-
-/// A cost as people would say it.
-pub fn describe(cost: f64) -> String {
-    let seconds = cost / 1e9;
-    let units =
-        [("years", 365.25 * 86400.0), ("days", 86400.0), ("hours", 3600.0), ("minutes", 60.0)];
-    let (unit, size) =
-        units.into_iter().find(|unit| seconds >= 2.0 * unit.1).unwrap_or(("seconds", 1.0));
-    match seconds / size {
-        amount @ 1.5..1e6 => format!("{amount:.0} {unit}"),
-        amount => format!("{amount:.1e} {unit}"),
-    }
 }

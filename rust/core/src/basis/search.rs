@@ -1,6 +1,5 @@
 //! The searches, each a sequence of passes.
 
-use super::cost;
 use super::gate::Findings;
 use super::linear::{Basis, identity};
 use super::pass::Candidates;
@@ -11,8 +10,8 @@ use super::selection::Selection;
 use super::{Operator, Scored};
 use crate::Run;
 use crate::bits::BitMatrix;
-use crate::error::{Error, Result, reject};
-use crate::run::lock;
+use crate::error::{Result, reject};
+use crate::run::{TimeLimit, lock};
 
 /// [`Method::Auto`] is exhaustive up to this many variables.
 const AUTO_EXHAUSTIVE_VARIABLES: usize = 26;
@@ -46,7 +45,7 @@ pub struct Search {
 
 impl Default for Search {
     fn default() -> Self {
-        Self { method: Method::Auto(None), max_hours: 24.0 }
+        Self { method: Method::Auto(None), max_hours: TimeLimit::DEFAULT_HOURS }
     }
 }
 
@@ -99,9 +98,7 @@ pub fn best_basis(
     if let Method::Auto(Some(0)) | Method::Fixed(0) | Method::Varying(0) = search.method {
         reject!("max_order must be at least 1");
     }
-    if search.max_hours.is_nan() || search.max_hours <= 0.0 {
-        reject!("max_hours must be above 0, not {}", search.max_hours);
-    }
+    let time_limit = TimeLimit::hours(search.max_hours)?;
     let rows = Rows::new(data, weights, run)?;
     let n = data.n_columns();
     let mut columns = rows.score(&identity(n), run)?;
@@ -121,7 +118,12 @@ pub fn best_basis(
         _ => (n, false),
     };
     let passes = if varies && order < n { VARYING_PASSES } else { 1.0 };
-    check_cost(passes * searcher.first_pass(order).cost(), search.max_hours)?;
+    let cost = passes * searcher.first_pass(order).cost();
+    time_limit.check(
+        cost,
+        "this search would take up to about",
+        "use a varying search of lower order",
+    )?;
 
     let elements = match search.method {
         Method::Auto(_) if varies && order > 3 => searcher.pool(3, order)?,
@@ -135,17 +137,6 @@ pub fn best_basis(
         is_optimal: order == n,
         passes: searcher.passes,
     })
-}
-
-fn check_cost(cost: f64, max_hours: f64) -> Result<()> {
-    if cost <= max_hours * cost::PER_HOUR {
-        return Ok(());
-    }
-    Err(Error::Limit(format!(
-        "this search would take up to about {} on one core, and the limit is {max_hours} hours; \
-         use a varying search of lower order, or raise max_hours (--max-hours)",
-        cost::describe(cost)
-    )))
 }
 
 struct Searcher<'a> {

@@ -1,0 +1,103 @@
+"""The options that the commands on graphical models share."""
+
+import re
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import bitlore
+from bitlore.cli import common
+
+MODEL_HELP = "a UAI, .LG or .bif file; also .gz and .xz"
+
+
+def size(text: str) -> float:
+    if not (match := re.fullmatch(r"(\d+\.?\d*(?:E\d+)?) ?([KMGT]?)B?", text.upper())):
+        raise ArgumentTypeError(f"expected bytes, such as 500M or 2G, not {text!r}")
+    return float(match[1]) * float(1000 ** " KMGT".index(match[2] or " "))
+
+
+def add_options(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--evidence", "--evidence_file", type=Path, metavar="FILE", help="observed states, as UAI")
+    add("--virtual-evidence", type=Path, metavar="FILE", help="likelihoods of states, as UAI")
+    add("--observe", action="append", default=[], metavar="VARIABLE=STATE", help="by name or index")
+    add("--query", type=Path, metavar="FILE", help="a list of variables, as UAI")
+    add("--full", action="store_true", help="print every row of a long table")
+    add("--memory-limit", type=size, metavar="BYTES", help="default: half of what is free")
+    common.add_time_limit(parser)
+    common.add_shared_options(parser)
+
+
+@contextmanager
+def about(path: Path | str) -> Iterator[None]:
+    """Put a file's name before the errors of the block."""
+    try:
+        yield
+    except bitlore.BitloreError as error:
+        raise type(error)(f"{path}: {error}") from None
+
+
+def load(options: Namespace) -> tuple[bitlore.Inference, list[dict[int, Any]], list[int] | None]:
+    """The engine, each set of evidence by index, and the query."""
+    inputs = (options.model, options.evidence, options.virtual_evidence, options.query)
+    common.check_outputs(options, *inputs, out=options.out)
+    graph = bitlore.read_model(options.model)
+    engine = bitlore.Inference(
+        graph, options.memory_limit, max_hours=options.max_hours, **common.run_options(options)
+    )
+
+    read = bitlore.read_evidence(options.evidence) if options.evidence else {}
+    sets: list[dict[int, Any]] = read if isinstance(read, list) else [read]
+    with about(options.evidence):
+        for evidence in sets:
+            graph._core.check_evidence(evidence)
+    if options.virtual_evidence:
+        likelihoods = bitlore.read_virtual_evidence(options.virtual_evidence)
+        with about(options.virtual_evidence):
+            _extend(graph, sets, likelihoods)
+    for text in options.observe:
+        with about(f"--observe {text}"):
+            _extend(graph, sets, _observation(graph, text))
+    if len(sets) > 1 and (options.plot or options.save):
+        raise bitlore.InputError(
+            f"{options.evidence}: --plot and --save take one set of evidence, not {len(sets)}"
+        )
+
+    query = bitlore.read_query(options.query) if options.query else None
+    with about(options.query):
+        graph.indices(query or [])
+    return engine, sets, query
+
+
+def _observation(graph: bitlore.FactorGraph, text: str) -> dict[int, Any]:
+    name, equals, state = text.partition("=")
+    if not equals:
+        raise bitlore.InputError("expected VARIABLE=STATE")
+    # A name that is a number wins over that number as an index.
+    is_index = name.isdecimal() and name not in (graph.names or ())
+    [variable] = graph.indices([int(name) if is_index else name])
+    is_index = state.isdecimal() and not (graph.states and state in graph.states[variable])
+    return {variable: int(state) if is_index else graph._core.state(variable, state)}
+
+
+def _extend(graph: bitlore.FactorGraph, sets: list[dict[int, Any]], more: dict[int, Any]) -> None:
+    graph._core.check_evidence(more)
+    for evidence in sets:
+        if twice := evidence.keys() & more.keys():
+            raise bitlore.InputError(f"variable {graph.name(min(twice))} already has evidence")
+        evidence.update(more)
+
+
+def print_rows(options: Namespace, header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+    shown = rows if options.full else rows[: common.SHORT_TABLE_ROWS]
+    common.print_table(header, shown)
+    if len(shown) < len(rows):
+        print(f"... and {len(rows) - len(shown)} more; --full prints them")
+
+
+def print_json(objects: list[dict[str, Any]]) -> None:
+    """Several sets of evidence make one object too, with a list under `results`."""
+    common.print_json(objects[0] if len(objects) == 1 else {"results": objects})

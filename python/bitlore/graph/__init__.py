@@ -1,0 +1,22 @@
+"""Factor graphs over discrete variables, and their files."""
+
+from bitlore.graph.files import (
+    read_evidence,
+    read_model,
+    read_query,
+    read_virtual_evidence,
+    write_evidence,
+    write_model,
+)
+from bitlore.graph.model import Factor, FactorGraph
+
+__all__ = [
+    "Factor",
+    "FactorGraph",
+    "read_evidence",
+    "read_model",
+    "read_query",
+    "read_virtual_evidence",
+    "write_evidence",
+    "write_model",
+]

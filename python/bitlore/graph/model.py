@@ -1,0 +1,144 @@
+"""A factor graph: an unnormalised distribution that is a product of tables."""
+
+import math
+from collections.abc import Iterable
+from functools import cached_property
+from typing import Any, NamedTuple, Self, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from bitlore import _core, _saving
+from bitlore.errors import InputError
+
+# An index from 0, or a name.
+Variable: TypeAlias = int | str
+
+
+class Factor(NamedTuple):
+    """A table with one axis for each variable of its scope, holding weights or their logarithms."""
+
+    scope: tuple[int, ...]
+    values: NDArray[np.float64]
+    is_log: bool
+
+    @property
+    def table(self) -> NDArray[np.float64]:
+        """The weights."""
+        return np.exp(self.values) if self.is_log else self.values
+
+
+class FactorGraph(_saving.SavedValue):
+    """Discrete variables, and tables of non-negative weights whose product is their distribution.
+
+    Args:
+        cardinalities: Each variable's number of states.
+        names: A name for each variable. Names then work wherever indices do.
+        states: For each variable, a name for each state.
+    """
+
+    def __init__(
+        self,
+        cardinalities: Iterable[int],
+        names: Iterable[str] | None = None,
+        states: Iterable[Iterable[str]] | None = None,
+    ) -> None:
+        try:
+            self._core = _core.Graph(
+                list(cardinalities),
+                None if names is None else list(names),
+                None if states is None else [list(each) for each in states],
+            )
+        except (TypeError, OverflowError):
+            raise InputError(
+                "cardinalities must be whole numbers of at least 1, names strings, and states a "
+                "list of strings for each variable"
+            ) from None
+
+    @classmethod
+    def _wrap(cls, core: _core.Graph) -> Self:
+        graph = cls.__new__(cls)
+        graph._core = core
+        return graph
+
+    @cached_property
+    def cardinalities(self) -> tuple[int, ...]:
+        return tuple(self._core.cardinalities)
+
+    @cached_property
+    def names(self) -> tuple[str, ...] | None:
+        return None if (names := self._core.names) is None else tuple(names)
+
+    @cached_property
+    def states(self) -> tuple[tuple[str, ...], ...] | None:
+        return None if (states := self._core.states) is None else tuple(map(tuple, states))
+
+    @cached_property
+    def factors(self) -> tuple[Factor, ...]:
+        """In the order added. Their tables are read-only."""
+        factors = []
+        for scope, values, is_log in self._core.factors():
+            values.flags.writeable = False
+            factors.append(Factor(tuple(scope), values.reshape(self._shape(scope)), is_log))
+        return tuple(factors)
+
+    def add_factor(self, scope: Iterable[Variable], table: ArrayLike, log: bool = False) -> None:
+        """Multiply the graph by a table whose shape is the scope's cardinalities.
+
+        With `log`, the table holds natural logarithms, and -inf forbids a combination.
+        """
+        variables = self.indices(scope)
+        try:
+            values = np.asarray(table).astype(np.float64, casting="same_kind", copy=False)
+        except (TypeError, ValueError):
+            raise InputError(f"the table over {variables} is not an array of numbers") from None
+        if values.shape != self._shape(variables):
+            raise InputError(
+                f"a table over {variables} needs the shape {self._shape(variables)}, not {values.shape}"
+            )
+        self._core.add_factor(variables, np.require(values.ravel(), requirements="A"), bool(log))
+        self.__dict__.pop("factors", None)
+
+    def indices(self, variables: Iterable[Variable]) -> list[int]:
+        """The index of each of these variables."""
+        if isinstance(variables, str) or not isinstance(variables, Iterable):
+            raise InputError(f"expected a list of variables, not {variables!r}")
+        return [self._core.variable(variable) for variable in variables]
+
+    def name(self, variable: int) -> str:
+        """A variable's name, or else its index."""
+        return self.names[variable] if self.names else str(variable)
+
+    def state_name(self, variable: int, state: int) -> str:
+        """A state's name, or else its index."""
+        return self.states[variable][state] if self.states else str(state)
+
+    def _shape(self, scope: Iterable[int]) -> tuple[int, ...]:
+        return tuple(self.cardinalities[variable] for variable in scope)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, FactorGraph) and self._core.equals(other._core)
+
+    def __repr__(self) -> str:
+        return f"<FactorGraph of {len(self.cardinalities)} variables and {self._core.n_factors} factors>"
+
+    def _labels(self) -> dict[str, Any]:
+        return {"cardinalities": self.cardinalities, "names": self.names, "states": self.states}
+
+    def _state(self) -> dict[str, Any]:
+        factors = self._core.factors()
+        return {
+            **self._labels(),
+            "is_bayesian": self._core.is_bayesian,
+            "factors": [(scope, is_log) for scope, _, is_log in factors],
+            "values": np.concatenate([np.empty(0), *(values for _, values, _ in factors)]),
+        }
+
+    @classmethod
+    def _from_state(cls, state: dict[str, Any]) -> Self:
+        graph, end = cls(state["cardinalities"], state["names"], state["states"]), 0
+        for scope, is_log in state["factors"]:
+            start, end = end, end + math.prod(graph._shape(scope))
+            graph._core.add_factor(scope, state["values"][start:end], is_log)
+        graph._core.is_bayesian = state["is_bayesian"]
+        return graph

@@ -1,0 +1,18 @@
+"""Exact inference in a factor graph, and marginal MAP by marginal search."""
+
+from bitlore.infer.engine import Cost, Inference
+from bitlore.infer.experiment import Trial, run_experiment
+from bitlore.infer.files import write_results
+from bitlore.infer.results import Assignment, Explanation, Marginals, Step
+
+__all__ = [
+    "Assignment",
+    "Cost",
+    "Explanation",
+    "Inference",
+    "Marginals",
+    "Step",
+    "Trial",
+    "run_experiment",
+    "write_results",
+]

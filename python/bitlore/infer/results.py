@@ -1,0 +1,162 @@
+"""What the queries return. A saved result keeps its graph's names, and not its factors."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import accumulate
+from typing import TYPE_CHECKING, Any, NamedTuple, Self, overload
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bitlore._saving import SavedValue
+from bitlore.errors import InputError
+from bitlore.graph.model import FactorGraph, Variable
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+Floats = NDArray[np.float64]
+
+
+class Marginals(SavedValue, Sequence[Floats]):
+    """Each variable's distribution, by index or by name.
+
+    For a batch, each array has a row for each set of evidence, and `log_partition` is an array.
+    """
+
+    def __init__(self, graph: FactorGraph, probabilities: Floats, log_partition: Any) -> None:
+        self.graph = graph
+        self.log_partition = log_partition
+        self._probabilities = probabilities
+
+    @cached_property
+    def _starts(self) -> list[int]:
+        return [0, *accumulate(self.graph.cardinalities)]
+
+    def __len__(self) -> int:
+        return len(self.graph.cardinalities)
+
+    @overload
+    def __getitem__(self, key: Variable) -> Floats: ...
+    @overload
+    def __getitem__(self, key: slice) -> list[Floats]: ...
+    def __getitem__(self, key: Variable | slice) -> Floats | list[Floats]:
+        if isinstance(key, slice):
+            return [self[variable] for variable in range(len(self))[key]]
+        variable = self.graph._core.variable(key) if isinstance(key, str) else range(len(self))[key]
+        return self._probabilities[..., self._starts[variable] : self._starts[variable + 1]]
+
+    def __iter__(self) -> Iterator[Floats]:
+        return map(self.__getitem__, range(len(self)))
+
+    def split(self) -> list[Marginals]:
+        """The marginals for each set of evidence on their own."""
+        rows = zip(
+            np.atleast_2d(self._probabilities), np.atleast_1d(self.log_partition), strict=True
+        )
+        return [Marginals(self.graph, row, float(log_partition)) for row, log_partition in rows]
+
+    def plot(self, variables: Iterable[Variable] | None = None) -> Figure:
+        """Draw a bar of states for each variable, by default the 60 least certain."""
+        from bitlore.plot import plot_marginals
+
+        if self._probabilities.ndim > 1:
+            raise InputError("a plot shows one set of evidence; take it from split()")
+        return plot_marginals(self, None if variables is None else self.graph.indices(variables))
+
+    def __repr__(self) -> str:
+        if self._probabilities.ndim > 1:
+            return f"<Marginals of {len(self)} variables for {len(self.log_partition)} sets of evidence>"
+        return f"<Marginals of {len(self)} variables, log Z = {self.log_partition:.6f}>"
+
+    def _state(self) -> dict[str, Any]:
+        values = {"probabilities": self._probabilities, "log_partition": self.log_partition}
+        return {"labels": self.graph._labels(), **values}
+
+    @classmethod
+    def _from_state(cls, state: dict[str, Any]) -> Self:
+        return cls(FactorGraph(**state["labels"]), state["probabilities"], state["log_partition"])
+
+
+@dataclass(frozen=True)
+class Assignment(SavedValue):
+    """States for some unobserved variables.
+
+    Attributes:
+        states: `{variable: state}`, both by index.
+        log_value: The log of the unnormalised mass of these states together with the evidence, with
+            the other variables summed out.
+    """
+
+    graph: FactorGraph = field(repr=False, compare=False)
+    states: dict[int, int]
+    log_value: float
+
+    @property
+    def named_states(self) -> dict[str, str]:
+        """`states`, by name."""
+        name, state_name = self.graph.name, self.graph.state_name
+        return {
+            name(variable): state_name(variable, state) for variable, state in self.states.items()
+        }
+
+    def _state(self) -> dict[str, Any]:
+        values = {"states": list(self.states.items()), "log_value": self.log_value}
+        return {"labels": self.graph._labels(), **values}
+
+    @classmethod
+    def _from_state(cls, state: dict[str, Any]) -> Self:
+        return cls(FactorGraph(**state["labels"]), dict(state["states"]), state["log_value"])
+
+
+class Step(NamedTuple):
+    """One variable explained. Its entropy is in the base of its number of states."""
+
+    variable: int
+    state: int
+    entropy: float
+
+
+@dataclass(frozen=True)
+class Explanation(Assignment):
+    """The result of a marginal search.
+
+    Attributes:
+        steps: In the order taken.
+        confidence: 1 less the largest entropy of a step.
+        is_optimal: Whether the states are proved to be the marginal MAP of their variables.
+    """
+
+    steps: list[Step] = field(repr=False)
+    confidence: float
+    is_optimal: bool
+
+    @classmethod
+    def _of(
+        cls,
+        graph: FactorGraph,
+        steps: Iterable[Sequence[Any]],
+        log_value: float,
+        confidence: float,
+        is_optimal: bool,
+    ) -> Self:
+        taken = [Step(*step) for step in steps]
+        states = {step.variable: step.state for step in taken}
+        return cls(graph, states, log_value, taken, confidence, is_optimal)
+
+    def plot(self) -> Figure:
+        """Draw the entropy of each step."""
+        from bitlore.plot import plot_explanation
+
+        return plot_explanation(self)
+
+    def _state(self) -> dict[str, Any]:
+        keys = ("steps", "log_value", "confidence", "is_optimal")
+        return {"labels": self.graph._labels(), **{key: getattr(self, key) for key in keys}}
+
+    @classmethod
+    def _from_state(cls, state: dict[str, Any]) -> Self:
+        return cls._of(FactorGraph(**state.pop("labels")), **state)
