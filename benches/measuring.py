@@ -31,6 +31,12 @@ def best_time(job: Callable[[], object], repeats: int = 5) -> float:
     return min(once() for _ in range(repeats))
 
 
+def peak_megabytes() -> float:
+    """This process's own peak so far, on Linux."""
+    status = Path("/proc/self/status").read_text()
+    return int(status.split("VmHWM:")[1].split()[0]) * 1024 / 1e6
+
+
 def run_command(command: Sequence[object], folder: Path, repeats: int = 1) -> Usage:
     """The wall time and peak memory of the fastest run."""
 

@@ -1,7 +1,9 @@
 import json
 import os
+import sys
 from pathlib import Path
 
+import bitlore
 import numpy as np
 import pytest
 
@@ -9,12 +11,21 @@ os.environ["MPLBACKEND"] = "agg"
 
 
 @pytest.fixture(scope="session")
-def reference():
-    """The folder of the reference data sets for the basis search."""
+def reference_data():
     folder = os.environ.get("BITLORE_REFERENCE_DATA")
     if not folder:
         pytest.skip("BITLORE_REFERENCE_DATA is not set")
-    return Path(folder).resolve() / "basis"
+    return Path(folder).resolve()
+
+
+@pytest.fixture(scope="session")
+def reference(reference_data):
+    return reference_data / "basis"
+
+
+@pytest.fixture(scope="session")
+def models(reference_data):
+    return reference_data / "models"
 
 
 @pytest.fixture(scope="session")
@@ -30,3 +41,22 @@ def X():
     rows[:, 1] ^= rows[:, 0]
     rows[:, 4] = rows[:, 0] ^ rows[:, 2] ^ rows[:, 3]
     return rows.astype(np.uint8)
+
+
+@pytest.fixture
+def lawn():
+    """Rain and a sprinkler wet the grass: P(wet) = 0.3884, and P(rain | wet) = 0.1684 / 0.3884."""
+    graph = bitlore.FactorGraph(
+        [2, 2, 2], ["rain", "sprinkler", "grass"], [["no", "yes"], ["off", "on"], ["dry", "wet"]]
+    )
+    graph.add_factor(["rain"], [0.8, 0.2])
+    graph.add_factor(["rain", "sprinkler"], [[0.725, 0.275], [0.79, 0.21]])
+    graph.add_factor([0, 1, 2], [[[1, 0], [0, 1]], [[0.2, 0.8], [0, 1]]])
+    return graph
+
+
+@pytest.fixture(autouse=True)
+def close_figures():
+    yield
+    if "matplotlib.pyplot" in sys.modules:
+        sys.modules["matplotlib.pyplot"].close("all")

@@ -4,10 +4,11 @@ import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from itertools import combinations
 
 import numpy as np
 import pytest
-from bitlore import InputError, _running, best_basis
+from bitlore import FactorGraph, Inference, InputError, _running, best_basis
 
 COINS = np.random.default_rng(0).integers(0, 2, (5000, 100), np.uint8)
 # Each would run for an hour or more, so a test ends only if the search is stopped.
@@ -25,6 +26,17 @@ def test_ctrl_c_stops_a_search(search):
     with pytest.raises(KeyboardInterrupt):
         best_basis(*ENDLESS[search])
     assert best_basis([[0, 1]]).is_optimal
+
+
+@pytest.mark.parametrize("query", ["marginals", "map", "explain"])
+def test_ctrl_c_stops_inference(query):
+    graph = FactorGraph([2] * 41)
+    for pair in combinations(range(41), 2):
+        graph.add_factor(pair, [[1, 2], [3, 1]])
+    engine = Inference(graph, 10**8, max_hours=1e4)
+    threading.Timer(0.3, signal.raise_signal, [signal.SIGINT]).start()
+    with pytest.raises(KeyboardInterrupt):
+        getattr(engine, query)()
 
 
 @pytest.mark.parametrize("search", ENDLESS)

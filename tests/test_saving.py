@@ -39,6 +39,36 @@ def test_files_of_format_1_keep_opening():
     assert transformer.get_feature_names_out().tolist() == ["a^b", "c", "b^c"]
 
 
+def test_graphs_engines_and_results_come_back_whole(lawn, tmp_path):
+    lawn.add_factor([], -2000, log=True)
+    engine, wet = bitlore.Inference(lawn, 10**6, 1), {"grass": "wet"}
+
+    def copies(value):
+        value.save(tmp_path / "saved")
+        return bitlore.load(tmp_path / "saved"), pickle.loads(pickle.dumps(value))
+
+    for value in (lawn, engine.map(wet), engine.explain(wet)):
+        assert copies(value) == (value, value)
+    for copy in copies(engine):
+        assert (copy.n_threads, copy.log_partition(wet)) == (1, engine.log_partition(wet))
+    for marginals in (engine.marginals(wet), engine.marginals([wet, {}])):
+        for copy in copies(marginals):
+            assert np.array_equal(copy["rain"], marginals["rain"])
+            assert np.array_equal(copy.log_partition, marginals.log_partition)
+
+
+def test_inference_files_of_format_1_keep_opening(lawn):
+    def load(kind):
+        return bitlore.load(SAVED / f"{kind}-1.bitlore")
+
+    assert load("graph") == load("inference").graph == lawn
+    assert load("marginals")["rain"][1] == pytest.approx(0.1684 / 0.3884)
+    for best in (load("assignment"), load("explanation")):
+        assert best.named_states == {"rain": "no", "sprinkler": "on"}
+        assert best.log_value == pytest.approx(np.log(0.22))
+    assert [step.variable for step in load("explanation").steps] == [1, 0]
+
+
 def test_a_damaged_file_is_refused_or_unharmed(X, tmp_path):
     basis, path = best_basis(X), tmp_path / "basis"
     content, rng = _saving.to_bytes(basis), np.random.default_rng(0)

@@ -3,13 +3,6 @@ import io
 import pandas as pd
 import pytest
 from bitlore import best_basis
-from matplotlib import pyplot
-
-
-@pytest.fixture(autouse=True)
-def close_figures():
-    yield
-    pyplot.close("all")
 
 
 def test_a_dot_for_each_variable_of_each_operator_and_a_bar_for_its_bias(X):

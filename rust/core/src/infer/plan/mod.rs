@@ -144,15 +144,12 @@ impl Plan {
         let may_slice = |variable: usize| roles[variable] == role_to_slice;
         let mut slicing = Slicing::none(&problem, &tree);
         slicing.slice_while_faster(may_slice);
-        let mut limit = None;
+        let (mut limit, mut remedy) = (None, REMEDY.to_string());
         let (program, limit) = loop {
             run.check()?;
             if slicing.cost() > limits.time.cost() {
-                limits.time.check(
-                    slicing.cost(),
-                    &format!("exact inference at width {width} would take about"),
-                    REMEDY,
-                )?;
+                let job = format!("exact inference at width {width} would take about");
+                limits.time.check(slicing.cost(), &job, &remedy)?;
             }
             let largest = 8.0 * slicing.largest_table();
             let mut limit_for = |bytes: usize| match bytes <= SURELY_FREE {
@@ -166,6 +163,7 @@ impl Plan {
                     break (program, limit);
                 }
             }
+            remedy = format!("{REMEDY}, raise memory_limit (--memory-limit)");
             if !slicing.slice_for_memory(may_slice) || slicing.n_slices() > MAX_SLICES {
                 return Err(Error::Limit(format!(
                     "exact inference at width {width} cannot be cut to fit {} bytes; {REMEDY}, or raise memory_limit (--memory-limit)",
