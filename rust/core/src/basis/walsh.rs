@@ -226,9 +226,13 @@ fn split_in_four<Slot: Lanes>(slots: &mut [Slot], simd: Simd) -> [Slot; 4] {
         let (low, high) = (butterfly(*a, *b, simd), butterfly(*c, *d, simd));
         let (even, odd) = (butterfly(low.0, high.0, simd), butterfly(low.1, high.1, simd));
         (*a, *b, *c, *d) = (even.0, odd.0, even.1, odd.1);
-        for (bound, slot) in bounds.iter_mut().zip([even.0, odd.0, even.1, odd.1]) {
-            *bound = bound.add_magnitude(slot, simd);
-        }
+        // As a loop, this is vectorised across the bounds, with gathers and scatters.
+        bounds = [
+            bounds[0].add_magnitude(even.0, simd),
+            bounds[1].add_magnitude(odd.0, simd),
+            bounds[2].add_magnitude(even.1, simd),
+            bounds[3].add_magnitude(odd.1, simd),
+        ];
     }
     bounds
 }

@@ -24,6 +24,8 @@ fn swap_quarters<const SIZE: usize>(blocks: &mut [Block; 64], low_bits: u64) {
     for square in blocks.chunks_exact_mut(2 * SIZE) {
         let (upper, lower) = square.split_at_mut(SIZE);
         for (upper, lower) in upper.iter_mut().zip(lower) {
+            // Keeps the compiler from vectorising across blocks, with gathers and scatters.
+            std::hint::black_box(());
             for (upper, lower) in upper.0.iter_mut().zip(&mut lower.0) {
                 let differing = ((*upper >> SIZE) ^ *lower) & low_bits;
                 *upper ^= differing << SIZE;

@@ -10,9 +10,12 @@ use crate::Run;
 use crate::error::Result;
 use crate::infer::problem::Problem;
 
-fn knob(name: &str, default: f64) -> f64 {
-    std::env::var(name).map_or(default, |s| s.parse().unwrap())
-}
+/// The shares of a tree's cost that go into looking for orders, and into annealing.
+const ORDER_SHARE: f64 = 0.08;
+const ANNEAL_SHARE: f64 = 0.3;
+/// The nanoseconds of the first annealing, and the temperature from which each starts.
+const FIRST_ANNEAL: f64 = 3e5;
+const HEAT: f64 = 0.2;
 /// The most nanoseconds for each of the two stages, so that a refusal comes within seconds.
 const MAX_EFFORT: f64 = 1e9;
 /// No order with more entries than this is followed to its end.
@@ -48,10 +51,10 @@ pub fn search(
     // Plain descent first, and then ever longer annealing while the cost justifies it.
     let (mut spent, mut effort) = (0.0, most_effort.min(0.1 * best.cost()));
     anneal(&mut best, &sizes, 0.0, effort, rng, run)?;
-    effort = knob("FIRST", 3e5);
-    while spent + effort <= most_effort.min(knob("ANN", 0.3) * best.cost()) {
+    effort = FIRST_ANNEAL;
+    while spent + effort <= most_effort.min(ANNEAL_SHARE * best.cost()) {
         let mut tree = best.clone();
-        anneal(&mut tree, &sizes, knob("HEAT", 0.1), effort, rng, run)?;
+        anneal(&mut tree, &sizes, HEAT, effort, rng, run)?;
         if tree.cost() < best.cost() {
             best = tree;
         }
@@ -84,7 +87,7 @@ fn best_order(
             starts.push(start);
         }
         let mut elimination = starts[kind].clone();
-        let noise = [0.0, 0.3, 1.0][attempt / starts.len() % 3] * knob("NOISE", 1.0);
+        let noise = [0.0, 0.15, 0.5][attempt / starts.len() % 3];
         if elimination.finish(noise, best_entries, rng, run)? {
             (best, best_entries) = (Ok(elimination.order), elimination.entries);
         } else if best == Err(0) {
@@ -92,7 +95,7 @@ fn best_order(
         }
         spent += elimination.effort;
         let cost = cost_to_beat.min(cost::contraction(best_entries, best_entries / 2.0));
-        if spent + elimination.effort >= most_effort.min(knob("ORD", 0.15) * cost) {
+        if spent + elimination.effort >= most_effort.min(ORDER_SHARE * cost) {
             break;
         }
     }

@@ -5,6 +5,7 @@ use std::borrow::Cow;
 
 use super::algebra::{Algebra, Extent};
 use super::loops::{Access, Axis, Blocked, Loops};
+use super::pieces::{Spread, total};
 use crate::Run;
 use crate::error::Result;
 
@@ -69,7 +70,7 @@ impl Contraction<'_> {
             kept,
             summed,
             piece: access.piece,
-            grouped: grouped(access),
+            spread: access.spread.as_ref(),
             run,
         };
         let run_pieces = |first, pieces: &mut [f64]| {
@@ -96,37 +97,26 @@ impl Contraction<'_> {
     }
 }
 
-/// The block's products in groups that have one for each entry of the piece, in order.
-fn grouped(access: &Access) -> Vec<u32> {
-    let (mut products, mut seen) =
-        (vec![0; access.map.len()], vec![0; access.piece.min(access.map.len())]);
-    for (product, &place) in (0..).zip(&access.map) {
-        products[seen[place as usize] * access.piece + place as usize] = product;
-        seen[place as usize] += 1;
-    }
-    products
-}
-
 struct Input<'a> {
     values: Cow<'a, [f64]>,
     piece: usize,
-    /// Empty unless each piece must be expanded as it is read.
-    map: &'a [u32],
+    /// Set if each piece must be expanded as it is read.
+    spread: Option<&'a Spread>,
     /// How many times longer expanding has made the table.
     growth: usize,
 }
 
 impl<'a> Input<'a> {
     fn new(values: &'a [f64], access: &'a Access, block: usize) -> Self {
-        let Access { piece, map, is_worth_expanding } = access;
-        if !is_worth_expanding {
-            return Self { values: values.into(), piece: *piece, map, growth: 1 };
+        let (piece, spread) = (access.piece, access.spread.as_ref());
+        let Some(spread) = spread.filter(|_| access.is_worth_expanding) else {
+            return Self { values: values.into(), piece, spread, growth: 1 };
+        };
+        let mut expanded = vec![0.0; values.len() / piece * block];
+        for (piece, block) in values.chunks_exact(piece).zip(expanded.chunks_exact_mut(block)) {
+            spread.expand(piece, block);
         }
-        let mut expanded = Vec::with_capacity(values.len() / piece * block);
-        for piece in values.chunks_exact(*piece) {
-            expanded.extend(map.iter().map(|&place| piece[place as usize]));
-        }
-        Self { values: expanded.into(), piece: block, map: &[], growth: block / piece }
+        Self { values: expanded.into(), piece: block, spread: None, growth: block / piece }
     }
 
     fn stride(&self, stride: usize) -> usize {
@@ -137,14 +127,9 @@ impl<'a> Input<'a> {
     #[inline(always)]
     fn read<'b>(&'b self, offset: usize, buffer: &'b mut Buffer) -> &'b [f64] {
         let piece = &self.values[offset..][..self.piece];
-        if self.map.is_empty() {
-            return piece;
-        }
+        let Some(spread) = self.spread else { return piece };
         if buffer.offset.replace(offset) != Some(offset) {
-            let last = piece.len() - 1;
-            for (value, &place) in buffer.values.iter_mut().zip(self.map) {
-                *value = piece[last.min(place as usize)];
-            }
+            spread.expand(piece, &mut buffer.values);
         }
         &buffer.values
     }
@@ -164,7 +149,7 @@ struct Nest<'a> {
     kept: Vec<Axis>,
     summed: Vec<Axis>,
     piece: usize,
-    grouped: Vec<u32>,
+    spread: Option<&'a Spread>,
     run: &'a Run,
 }
 
@@ -172,10 +157,10 @@ impl Nest<'_> {
     /// Computes some pieces of the result, from piece number `first` on.
     #[inline(always)]
     fn run<A: Algebra>(&self, first: usize, result: &mut [f64]) -> Result<Extent> {
-        let [mut left_buffer, mut right_buffer] = self
-            .inputs
-            .each_ref()
-            .map(|input| Buffer { values: vec![0.0; input.map.len()], offset: None });
+        let [mut left_buffer, mut right_buffer] = self.inputs.each_ref().map(|input| Buffer {
+            values: vec![0.0; input.spread.map_or(0, |_| self.block)],
+            offset: None,
+        });
         let is_direct = self.piece == self.block;
         let mut block_sums = vec![0.0; if is_direct { 0 } else { self.block }];
         let (mut kept, mut summed) =
@@ -199,40 +184,16 @@ impl Nest<'_> {
                         break;
                     }
                 }
-                if !is_direct {
-                    self.reduce::<A>(&block_sums, piece);
+                match self.spread {
+                    Some(spread) => spread.reduce::<A>(&block_sums, piece),
+                    None if is_direct => {}
+                    None => piece[0] = total::<A>(&block_sums),
                 }
                 kept.advance();
             }
             extent = extent.join(self.contraction.finish::<A>(pieces));
         }
         Ok(extent)
-    }
-
-    /// Adds up the block over the variables that the result lacks.
-    #[inline(always)]
-    fn reduce<A: Algebra>(&self, sums: &[f64], piece: &mut [f64]) {
-        if let [total] = piece {
-            let (groups, rest) = sums.as_chunks::<4>();
-            let mut lanes = [A::ZERO; 4];
-            for group in groups {
-                lanes = [0, 1, 2, 3].map(
-                    #[inline(always)]
-                    |lane| A::plus(lanes[lane], group[lane]),
-                );
-            }
-            *total = lanes.iter().chain(rest).fold(A::ZERO, |sum, &value| A::plus(sum, value));
-            return;
-        }
-        let (last, (first, others)) = (sums.len() - 1, self.grouped.split_at(piece.len()));
-        for (sum, &product) in piece.iter_mut().zip(first) {
-            *sum = sums[last.min(product as usize)];
-        }
-        for group in others.chunks_exact(piece.len()) {
-            for (sum, &product) in piece.iter_mut().zip(group) {
-                *sum = A::plus(*sum, sums[last.min(product as usize)]);
-            }
-        }
     }
 }
 

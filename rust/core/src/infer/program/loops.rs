@@ -3,11 +3,15 @@
 //! All tables list their variables in one order. The last few variables of a contraction make its
 //! *block*, which is then a contiguous piece of each table.
 
+use super::pieces::Spread;
+
 /// Up to this many products, a plain list of them beats any loop nest.
 const MAX_LISTED: usize = 96;
 const MAX_BLOCK: usize = 1024;
 /// A table is expanded to whole blocks beforehand if that leaves it within the L2 cache.
 const MAX_EXPANDED: usize = 1 << 14;
+const CYCLES_PER_BLOCK: f64 = 45.0;
+const CYCLES_PER_RUN: f64 = 2.5;
 
 /// A variable's number of states and its stride in each table, 0 where the table lacks it.
 #[derive(Clone, Copy)]
@@ -34,8 +38,8 @@ pub struct Blocked {
 /// How a table's piece lines up with the block.
 pub struct Access {
     pub piece: usize,
-    /// Each product's place in the piece. Empty if the piece is one entry, or the whole block.
-    pub map: Vec<u32>,
+    /// `None` if the piece is one entry, or the whole block.
+    pub spread: Option<Spread>,
     pub is_worth_expanding: bool,
 }
 
@@ -56,48 +60,45 @@ impl Loops {
             }
             return Self::Listed(places);
         }
-        let size_in = |axes: &[Axis], table: usize| -> usize {
-            axes.iter().filter(|axis| axis.strides[table] > 0).map(|axis| axis.size).product()
+        let size_in = |table: usize| {
+            axes.iter()
+                .filter(|axis| axis.strides[table] > 0)
+                .map(|axis| axis.size)
+                .product::<usize>()
         };
-        let block_from =
-            |split: usize| axes[split..].iter().map(|axis| axis.size).product::<usize>();
-        let is_worth_expanding = |split: usize, table| {
-            size_in(&axes[..split], table) * block_from(split) <= MAX_EXPANDED.min(work / 4)
-        };
-        // Cycles for each product: the overhead of a block, and a look-up for each partial piece.
-        let cycles = |&split: &usize| {
-            let block = block_from(split);
-            let look_up = |table| match size_in(&axes[split..], table) {
-                piece if piece == 1 || piece == block => 0.0,
-                _ => (size_in(&axes[..split], table) as f64 * block as f64 / work as f64)
-                    .max(if is_worth_expanding(split, table) { 0.0 } else { 0.7 }),
-            };
-            (1000.0
-                * (45.0 / block as f64
-                    + (0..3).map(look_up).sum::<f64>()
-                    + 2.0 * block as f64 / work as f64)) as u64
-        };
-        let splits = (0..axes.len())
-            .filter(|&split| split + 1 == axes.len() || block_from(split) <= MAX_BLOCK);
-        let split = splits.min_by_key(cycles).unwrap_or(0);
+        let (sizes, runs) =
+            ([0, 1, 2].map(size_in), [0, 1, 2].map(|table| Spread::run_of(axes, table).1));
+        let expanded =
+            |table: usize, block: usize, pieces: [usize; 3]| sizes[table] / pieces[table] * block;
+        let is_worth_expanding = |expanded: usize| expanded <= MAX_EXPANDED.min(work / 4);
 
-        let (block, inner) = (block_from(split), &axes[split..]);
+        // Grow the block by one axis at a time, and keep the one with the fewest cycles a product.
+        let (mut block, mut pieces, mut best) = (1, [1; 3], (f64::INFINITY, 0, 1, [1; 3]));
+        for (split, axis) in axes.iter().enumerate().rev() {
+            if block > 1 && block * axis.size > MAX_BLOCK {
+                break;
+            }
+            block *= axis.size;
+            pieces = [0, 1, 2]
+                .map(|table| pieces[table] * if axis.strides[table] > 0 { axis.size } else { 1 });
+            let mut cycles = CYCLES_PER_BLOCK / block as f64 + block as f64 / work as f64;
+            for table in (0..3).filter(|&table| pieces[table] != 1 && pieces[table] != block) {
+                let expanded = expanded(table, block, pieces);
+                let share =
+                    if is_worth_expanding(expanded) { expanded as f64 / work as f64 } else { 0.8 };
+                cycles += share * (0.3 + CYCLES_PER_RUN / runs[table] as f64);
+            }
+            if cycles < best.0 {
+                best = (cycles, split, block, pieces);
+            }
+        }
+        let (_, split, block, pieces) = best;
         let tables = [0, 1, 2].map(|table| {
-            let (piece, mut map) = (size_in(inner, table), Vec::new());
-            if piece != 1 && piece != block {
-                map.reserve(block);
-                map.push(0);
-                for axis in inner.iter().rev() {
-                    for earlier in 0..map.len() * (axis.size - 1) {
-                        map.push(map[earlier] + axis.strides[table] as u32);
-                    }
-                }
-            }
-            Access {
-                piece,
-                is_worth_expanding: !map.is_empty() && is_worth_expanding(split, table),
-                map,
-            }
+            let spread = (pieces[table] != 1 && pieces[table] != block)
+                .then(|| Spread::new(&axes[split..], table));
+            let is_worth_expanding =
+                spread.is_some() && is_worth_expanding(expanded(table, block, pieces));
+            Access { piece: pieces[table], spread, is_worth_expanding }
         });
         let mut outer: Vec<Axis> = Vec::new();
         for &axis in &axes[..split] {

@@ -7,6 +7,7 @@ mod kernel;
 mod leaf;
 mod loops;
 mod memory;
+mod pieces;
 
 use std::ops::Range;
 
