@@ -23,10 +23,11 @@ lint: $(VENV)/.built $(VENV)/.dev
 	$(BIN)/mypy
 	$(BIN)/python -m mypy.stubtest bitlore._core
 
-# ORIGINAL is the path of a built MinCompSpin_BasisSearch128, to time beside bitlore.
-bench: $(VENV)/.built
+# ORIGINAL and MERLIN are the paths of a built MinCompSpin_BasisSearch128 and Merlin, if at hand.
+bench: $(VENV)/.built $(VENV)/.dev
 	cargo bench --locked -p bitlore
 	$(BIN)/python benches/basis.py $(if $(ORIGINAL),--original '$(ORIGINAL)')
+	$(BIN)/python benches/inference.py $(if $(MERLIN),--merlin '$(MERLIN)')
 
 wheel: $(VENV)/.created
 	$(BIN)/maturin build --release --out dist

@@ -45,7 +45,7 @@ class Model(NamedTuple):
     evidence: Path | None
 
     def load(self) -> tuple[bitlore.FactorGraph, dict[int, int]]:
-        return load(str(self.path), self.evidence and str(self.evidence))
+        return load(str(self.path), str(self.evidence) if self.evidence else None)
 
 
 def find_models(folder: Path) -> dict[str, Model]:

@@ -68,7 +68,8 @@ def _agrum_engine(graph: bitlore.FactorGraph) -> Callable[[], Any]:
 
 
 def agrum(graph: bitlore.FactorGraph, evidence: Evidence) -> dict[str, Any]:
-    new_engine, marginals = _agrum_engine(graph), []
+    new_engine = _agrum_engine(graph)
+    marginals: list[Any] = []
 
     def solve() -> None:
         engine = new_engine()

@@ -1,7 +1,7 @@
 """Checks of single arguments, with messages that name the argument and what is allowed."""
 
 from collections.abc import Collection
-from numbers import Integral, Real
+from numbers import Integral
 
 import numpy as np
 
@@ -21,9 +21,9 @@ def optional_count(name: str, value: object) -> int | None:
 
 
 def positive_number(name: str, value: object) -> float:
-    if not isinstance(value, Real) or not float(value) > 0:
+    if not isinstance(value, int | float | np.integer | np.floating) or not (value > 0):
         raise InputError(f"{name} must be a number above 0, not {value!r}")
-    return float(value)
+    return float(min(value, 1e300))
 
 
 def check_choice(name: str, value: object, choices: Collection[str]) -> None:

@@ -27,8 +27,7 @@ def without_compression(path: PathLike) -> Path:
 @contextmanager
 def reading(path: PathLike) -> Iterator[IO[bytes]]:
     """Open a file, decompressed if its name says so. Errors in the block get the file's name."""
-    if not isinstance(path, str | os.PathLike):
-        raise InputError(f"path must be a file's name, not {type(path).__name__}")
+    _check_name(path)
     try:
         with _DECOMPRESSORS.get(Path(path).suffix.lower(), open)(Path(path), "rb") as stream:
             yield stream
@@ -74,12 +73,22 @@ def all_or_nothing() -> Iterator[_Changes]:
         _changes.reset(token)
 
 
+def check_replaceable(path: PathLike) -> None:
+    _check_name(path)
+    if Path(path).exists() and not Path(path).is_file():
+        raise InputError(f"{path}: cannot be replaced, as it is not a plain file")
+
+
+def _check_name(path: object) -> None:
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(f"path must be a file's name, not {type(path).__name__}")
+
+
 @contextmanager
 def writing(path: PathLike) -> Iterator[IO[bytes]]:
     """Write under a temporary name and then rename, so that an earlier file stays whole."""
-    final = Path(path).resolve()
-    if final.exists() and not final.is_file():
-        raise InputError(f"{path}: cannot be replaced, as it is not a plain file")
+    check_replaceable(path)
+    final = Path(os.path.realpath(path))
     temporary = final.with_name(f".bitlore-{os.urandom(8).hex()}.tmp")
     with all_or_nothing() as changes:
         if final in changes.renames.values():

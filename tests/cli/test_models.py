@@ -72,7 +72,8 @@ def test_explain(run):
 def test_the_command_in_the_originals_readme(models, run):
     Path("../uai").mkdir()
     shutil.copyfile(models / "driverlog01ac.wcsp.uai", "../uai/driverlog01ac.wcsp.uai")
-    flags = "--iterations 10 --input_file driverlog01ac.wcsp.uai --evidence_size 3 --entropy_threshold 0.2"
+    flags = "--iterations 10 --input_file driverlog01ac.wcsp.uai --evidence_size 3"
+    flags += " --entropy_threshold 0.2"
     printed, table = run(f"explain {flags} --merlin_folder ../merlin/ --seed 1")
     assert (printed["iterations"], printed["exact_matches"], printed["hamming_similarity"]) == (
         10,

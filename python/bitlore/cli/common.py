@@ -1,6 +1,7 @@
 """The options and the printing that all commands share."""
 
 import json
+import os
 import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Sequence
@@ -8,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from bitlore._arguments import DEFAULT_MAX_HOURS
+from bitlore._files import check_replaceable
 from bitlore._text import printable
 from bitlore.errors import InputError
 
@@ -49,11 +51,12 @@ def run_options(options: Namespace) -> dict[str, Any]:
 def check_outputs(options: Namespace, *inputs: Path | None, out: Path | None = None) -> None:
     """Refuse now what would otherwise fail, or destroy an input, after a long run."""
     outputs = [path for path in (options.plot, options.save, out) if path]
-    taken = {path.resolve() for path in inputs if path}
+    taken = {os.path.realpath(path) for path in inputs if path}
     for path in outputs:
-        if path.resolve() in taken:
+        if os.path.realpath(path) in taken:
             raise InputError(f"{path}: the command already uses this file; choose another name")
-        taken.add(path.resolve())
+        taken.add(os.path.realpath(path))
+        check_replaceable(path)
         check_folder(path.parent)
     if options.plot:
         from bitlore.plot import figure_format

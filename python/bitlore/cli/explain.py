@@ -135,6 +135,5 @@ def _print(found: list[bitlore.Explanation], averages: dict[str, Any], options: 
             rows = [(f"{step.entropy:.6f}", f"{name} = {state}") for step, (name, state) in pairs]
             models.print_rows(options, ("entropy", "explained as"), rows)
             proof = "proved optimal" if each.is_optimal else "not proved optimal"
-            print(
-                f"{len(rows)} variables, log value {each.log_value:.6f}, confidence {each.confidence:.4f}, {proof}"
-            )
+            scores = f"log value {each.log_value:.6f}, confidence {each.confidence:.4f}"
+            print(f"{len(rows)} variables, {scores}, {proof}")

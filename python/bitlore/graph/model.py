@@ -92,9 +92,9 @@ class FactorGraph(_saving.SavedValue):
             values = np.asarray(table).astype(np.float64, casting="same_kind", copy=False)
         except (TypeError, ValueError):
             raise InputError(f"the table over {variables} is not an array of numbers") from None
-        if values.shape != self._shape(variables):
+        if values.shape != (shape := self._shape(variables)):
             raise InputError(
-                f"a table over {variables} needs the shape {self._shape(variables)}, not {values.shape}"
+                f"a table over {variables} needs the shape {shape}, not {values.shape}"
             )
         self._core.add_factor(variables, np.require(values.ravel(), requirements="A"), bool(log))
         self.__dict__.pop("factors", None)
@@ -120,7 +120,8 @@ class FactorGraph(_saving.SavedValue):
         return isinstance(other, FactorGraph) and self._core.equals(other._core)
 
     def __repr__(self) -> str:
-        return f"<FactorGraph of {len(self.cardinalities)} variables and {self._core.n_factors} factors>"
+        sizes = f"{len(self.cardinalities)} variables and {self._core.n_factors} factors"
+        return f"<FactorGraph of {sizes}>"
 
     def _labels(self) -> dict[str, Any]:
         return {"cardinalities": self.cardinalities, "names": self.names, "states": self.states}

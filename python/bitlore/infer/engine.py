@@ -159,7 +159,7 @@ class Inference(SavedValue):
     def sample(
         self, n: int, evidence: Evidence = None, seed: int | np.random.Generator | None = None
     ) -> NDArray[np.int32]:
-        """Exact, independent draws given the evidence: a row for each, with every variable's state."""
+        """Exact, independent draws given the evidence: a row of states for each."""
         n, stream = whole_number("n", n), int(random_generator(seed).integers(2**63))
         with self._running() as runner:
             draws = self._core.sample(n, _as_dict(evidence), stream, runner)
@@ -183,7 +183,7 @@ class Inference(SavedValue):
             or (sets.astype(np.int64) < -1).any()
         ):
             raise InputError(
-                f"an array of evidence needs {n} columns of whole numbers: a state, or -1 if unobserved"
+                f"an array of evidence needs {n} columns of states, with -1 if unobserved"
             )
         return np.require(np.ma.filled(sets.astype(np.int64), -1), requirements="A")
 

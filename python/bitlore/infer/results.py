@@ -69,7 +69,7 @@ class Marginals(SavedValue, Sequence[Floats]):
 
     def __repr__(self) -> str:
         if self._probabilities.ndim > 1:
-            return f"<Marginals of {len(self)} variables for {len(self.log_partition)} sets of evidence>"
+            return f"<Marginals of {len(self)} variables for {len(self.log_partition)} sets>"
         return f"<Marginals of {len(self)} variables, log Z = {self.log_partition:.6f}>"
 
     def _state(self) -> dict[str, Any]:

@@ -8,6 +8,8 @@ use pyo3::types::{PyBool, PyDict, PyString};
 use crate::error::{InputError, OrRaise};
 use crate::run::Runner;
 
+pub type Floats<'py> = Bound<'py, PyArray1<f64>>;
+
 #[pyclass(module = "bitlore._core")]
 pub struct Graph(pub FactorGraph);
 
@@ -55,7 +57,7 @@ impl Graph {
         self.0.factors().len()
     }
 
-    fn factors<'py>(&self, py: Python<'py>) -> Vec<(&[usize], Bound<'py, PyArray1<f64>>, bool)> {
+    fn factors<'py>(&self, py: Python<'py>) -> Vec<(&[usize], Floats<'py>, bool)> {
         let factors = self.0.factors().iter();
         factors
             .map(|factor| {

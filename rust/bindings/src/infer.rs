@@ -9,13 +9,12 @@ use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
 use crate::error::{InputError, OrRaise};
-use crate::graph::{Graph, to_evidence};
+use crate::graph::{Floats, Graph, to_evidence};
 use crate::run::Runner;
 
 /// No query on a graph with fewer joint states than this runs long enough to be interrupted.
 const QUICK_JOINT_STATES: usize = 1 << 12;
 
-type Floats<'py> = Bound<'py, PyArray1<f64>>;
 type Steps = Vec<(usize, usize, f64)>;
 
 #[pyclass(frozen, module = "bitlore._core")]

@@ -2,7 +2,7 @@
 
 use super::engine::{Inference, Query};
 use super::plan::Plan;
-use super::program::Goal;
+use super::program::{Goal, LANES, LaneProgram, Sweep};
 use super::sums::{Tally, read_tally};
 use crate::Run;
 use crate::error::{Error, Result, reject};
@@ -53,6 +53,7 @@ impl Inference {
             return Ok(batch);
         };
         let general = self.general_plan(&first, sets, run)?;
+        let lanes = general.as_ref().and_then(|plan| LaneProgram::new(&plan.program));
         let hint = first.hint(2.0);
         let cost = general.as_ref().map_or(first.nanoseconds(), Plan::nanoseconds_again);
         // Threads share the memory limit, and are better spent inside a set that needs much of it.
@@ -62,7 +63,8 @@ impl Inference {
         let inner = run.narrowed(inner).muted();
 
         run.begin("evidence sets", sets.len() as f64);
-        let per_task = (2e5 / cost).clamp(1.0, 64.0) as usize;
+        let per_task =
+            if lanes.is_some() { 32 * LANES } else { (2e5 / cost).clamp(1.0, 64.0) as usize };
         let rows = batch
             .probabilities
             .chunks_mut((per_task * width).max(1))
@@ -79,7 +81,7 @@ impl Inference {
                     }
                 };
                 if let Some(plan) = &general {
-                    answer_by_one_program(plan, sets, &inner, |index, tally| {
+                    answer_by_one_program(plan, lanes.as_ref(), sets, &inner, |index, tally| {
                         write(index, plan, tally)
                     })?;
                 } else {
@@ -126,29 +128,51 @@ impl Inference {
 /// Enters each set as zeros in the tables. Sets that the problem already rules out are skipped.
 fn answer_by_one_program(
     plan: &Plan,
+    lanes: Option<&LaneProgram>,
     sets: &[Evidence],
     run: &Run,
     mut write: impl FnMut(usize, &Tally),
 ) -> Result<()> {
     let (problem, starts) = (&plan.problem, plan.problem.state_starts());
-    let (mut observed, mut tally) = (vec![None; problem.variables.len()], plan.empty_tally());
-    plan.with_workspace(|workspace| {
-        for (index, evidence) in sets.iter().enumerate() {
-            observed.fill(None);
-            let is_possible = evidence.states.iter().all(|&(id, state)| match problem.find(id) {
-                None => problem.fixed.binary_search(&(id, state)).is_ok(),
-                Some(variable) => problem.variables[variable]
-                    .states
-                    .binary_search(&state)
-                    .is_ok_and(|state| *observed[variable].get_or_insert(state) == state),
-            });
-            if is_possible {
-                plan.sweep(0, &observed, true, workspace, run, |sweep| {
-                    read_tally(sweep, 0, &starts, &mut tally)
-                })?;
-                write(index, &tally);
+    let (mut observed, mut tally) =
+        (vec![[None; LANES]; problem.variables.len()], plan.empty_tally());
+    let mut lanes = lanes.map(|lanes| (lanes, lanes.sweep()));
+    for (group, sets) in sets.chunks(LANES).enumerate() {
+        run.check()?;
+        observed.fill([None; LANES]);
+        let mut enter = |lane: usize, &(id, state): &(usize, usize)| match problem.find(id) {
+            None => problem.fixed.binary_search(&(id, state)).is_ok(),
+            Some(variable) => {
+                problem.variables[variable].states.binary_search(&state).is_ok_and(|state| {
+                    *observed[variable][lane].get_or_insert(state as u32) == state as u32
+                })
             }
+        };
+        let possible: Vec<_> = (0..sets.len())
+            .filter(|&lane| sets[lane].states.iter().all(|pair| enter(lane, pair)))
+            .collect();
+        if let Some((lanes, sweep)) = &mut lanes {
+            lanes.run(&observed, sweep, run);
         }
-        Ok(())
-    })
+        for lane in possible {
+            match lanes
+                .as_ref()
+                .and_then(|(lanes, sweep)| lanes.read(sweep, lane, &mut tally.probabilities))
+            {
+                Some(log_mass) => tally.log_mass = log_mass,
+                None => {
+                    let observed: Vec<_> = observed
+                        .iter()
+                        .map(|states| states[lane].map(|state| state as usize))
+                        .collect();
+                    let read = |sweep: &Sweep| read_tally(sweep, 0, &starts, &mut tally);
+                    plan.with_workspace(|workspace| {
+                        plan.sweep(0, &observed, true, workspace, run, read)
+                    })?;
+                }
+            }
+            write(group * LANES + lane, &tally);
+        }
+    }
+    Ok(())
 }

@@ -74,7 +74,7 @@ impl Search<'_> {
             self.is_open[step.variable] = false;
             run.advance(1.0);
             run.check()?;
-            let Some((part, variable, state)) = source else { continue };
+            let Some((mut part, variable, state)) = source else { continue };
             // Any other answer first differs at some step, and has at most that runner-up's mass.
             let others =
                 part.marginal(variable).iter().enumerate().filter(|&(other, _)| other != state);
@@ -85,8 +85,9 @@ impl Search<'_> {
             let has_open = |problem: &Problem| {
                 problem.variables.iter().any(|variable| self.is_open[variable.id])
             };
-            if runner_up == 0.0 && part.tally.has_exact_zeros {
-                // Observing what is certain changes no marginal.
+            // Observing what is certain changes no marginal.
+            let is_certain = runner_up == 0.0 && part.tally.has_exact_zeros;
+            if is_certain || part.try_observe_in_place(variable, state, &run.muted())? {
                 self.enqueue(
                     Parts { parts: vec![part], fixed: Vec::new(), log_constant: 0.0 },
                     &mut queue,

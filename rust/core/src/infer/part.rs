@@ -2,10 +2,13 @@
 
 use super::plan::{Hint, Limits, Plan};
 use super::problem::Problem;
-use super::program::Goal;
-use super::sums::Tally;
+use super::program::{Goal, Sweep};
+use super::sums::{Tally, read_tally};
 use crate::Run;
 use crate::error::Result;
+
+/// Larger plans spend their time running, and gain more from shrinking at every step.
+const MAX_KEPT_BYTES: usize = 1 << 19;
 
 pub struct Part {
     pub problem: Problem,
@@ -14,6 +17,10 @@ pub struct Part {
     pub cost: f64,
     starts: Vec<usize>,
     hint: Hint,
+    /// The states that `tally` is conditioned on beyond `problem`.
+    observed: Vec<Option<usize>>,
+    /// The plan, and how many more observations it should take before a smaller one pays.
+    rerun: Option<(Plan, usize)>,
 }
 
 /// A problem taken apart.
@@ -38,15 +45,18 @@ impl Parts {
         let solve = |problem: Problem| {
             // Following a hint takes time in its own size, which a small part does not repay.
             let hint = hint.filter(|_| 8 * problem.tables.len() >= n_tables);
-            let plan = Plan::summing(problem, Goal::Marginals, hint, limits, run)?;
+            let mut plan = Plan::summing(problem, Goal::Marginals, hint, limits, run)?;
             let (tally, hint, cost) = (plan.tally(run)?, plan.hint(0.0), plan.nanoseconds());
-            Ok(Part {
-                starts: plan.problem.state_starts(),
-                problem: plan.problem,
-                tally,
-                cost,
-                hint,
-            })
+            let problem = std::mem::take(&mut plan.problem);
+            // Reruns save compiling, and lose the variable a step by which the graph would shrink.
+            // Arithmetic shrinks much faster than that, so it counts against them.
+            let compiling = (cost - 2.0 * plan.cost.work).max(0.0) / plan.nanoseconds_again() - 1.0;
+            let n_reruns =
+                (0.5 * compiling.max(0.0) * problem.variables.len() as f64).sqrt() as usize;
+            let is_worth_keeping = plan.cost.slices == 1 && plan.cost.peak_memory <= MAX_KEPT_BYTES;
+            let (starts, observed) = (problem.state_starts(), vec![None; problem.variables.len()]);
+            let rerun = is_worth_keeping.then_some((plan, n_reruns));
+            Ok(Part { problem, tally, cost, starts, hint, observed, rerun })
         };
         let parts =
             problem.into_parts().into_iter().filter(is_wanted).map(solve).collect::<Result<_>>()?;
@@ -62,6 +72,21 @@ impl Parts {
 impl Part {
     pub fn marginal(&self, variable: usize) -> &[f64] {
         &self.tally.probabilities[self.starts[variable]..self.starts[variable + 1]]
+    }
+
+    /// Observes a variable with the plan at hand, unless it is time for [`Self::observe`].
+    pub fn try_observe_in_place(
+        &mut self,
+        variable: usize,
+        state: usize,
+        run: &Run,
+    ) -> Result<bool> {
+        let Some((plan, n_reruns @ 1..)) = &mut self.rerun else { return Ok(false) };
+        *n_reruns -= 1;
+        self.observed[variable] = Some(state);
+        let read = |sweep: &Sweep| read_tally(sweep, 0, &self.starts, &mut self.tally);
+        plan.with_workspace(|workspace| plan.sweep(0, &self.observed, true, workspace, run, read))?;
+        Ok(true)
     }
 
     /// What is left with one variable in a state, or `None` if that is plainly impossible.
@@ -81,7 +106,9 @@ impl Part {
         let others = (0..self.problem.variables.len())
             .filter(|_| self.tally.has_exact_zeros)
             .filter_map(certain);
-        let observed: Vec<_> = others.chain([(variable, state)]).collect();
+        let earlier =
+            self.observed.iter().enumerate().filter_map(|(other, &state)| Some((other, state?)));
+        let observed: Vec<_> = others.chain(earlier).chain([(variable, state)]).collect();
         let problem = self.problem.restrict(&observed);
         problem
             .map(|problem| Parts::new(problem, Some(&self.hint), is_wanted, limits, run))

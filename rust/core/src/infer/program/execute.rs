@@ -4,7 +4,6 @@ use std::f64::consts::LN_2;
 
 use super::algebra::{Algebra, Extent, FLOOR, LogSum, Max, Sum, power_of_two};
 use super::kernel::Contraction;
-use super::loops::Loops;
 use super::memory::Memory;
 use super::{Goal, Leaf, ONE, Program, Step};
 use crate::Run;
@@ -235,10 +234,8 @@ impl Machine<'_> {
         };
         let extent = contraction.run::<A>(target, self.run)?;
         self.scales[slots[0]] = Scale { log: x.log + y.log + f64::from(exponent) * LN_2, extent };
-        if let Loops::Blocked(blocked) = loops
-            && blocked.work >= 1 << 14
-        {
-            self.run.advance(blocked.work as f64);
+        if loops.work() >= 1 << 14 {
+            self.run.advance(loops.work() as f64);
         }
         Ok(slots[0])
     }

@@ -3,6 +3,8 @@
 //! All tables list their variables in one order. The last few variables of a contraction make its
 //! *block*, which is then a contiguous piece of each table.
 
+use std::ops::Add;
+
 use super::pieces::Spread;
 
 /// Up to this many products, a plain list of them beats any loop nest.
@@ -33,6 +35,7 @@ pub struct Blocked {
     pub tables: [Access; 3],
     /// The variables outside the block, slowest first.
     pub outer: Vec<Axis>,
+    inner: Vec<Axis>,
 }
 
 /// How a table's piece lines up with the block.
@@ -44,21 +47,30 @@ pub struct Access {
 }
 
 impl Loops {
+    pub fn work(&self) -> usize {
+        match self {
+            Self::Listed(places) => places.len(),
+            Self::Blocked(blocked) => blocked.work,
+        }
+    }
+
+    /// The place of each product in each table.
+    pub fn places(&self) -> Vec<[usize; 3]> {
+        match self {
+            Self::Listed(places) => places.iter().map(|place| place.map(usize::from)).collect(),
+            Self::Blocked(blocked) => list_places(
+                &[&blocked.outer[..], &blocked.inner].concat(),
+                blocked.work,
+                |stride| stride,
+            ),
+        }
+    }
+
     /// `axes` are slowest first.
     pub fn new(axes: &[Axis]) -> Self {
         let work: usize = axes.iter().map(|axis| axis.size).product();
         if work <= MAX_LISTED {
-            let mut places = Vec::with_capacity(work);
-            places.push([0; 3]);
-            for axis in axes.iter().rev() {
-                let step = axis.strides.map(|stride| stride as u8);
-                let length = places.len();
-                for earlier in 0..length * (axis.size - 1) {
-                    let [a, b, c] = places[earlier];
-                    places.push([a + step[0], b + step[1], c + step[2]]);
-                }
-            }
-            return Self::Listed(places);
+            return Self::Listed(list_places(axes, work, |stride| stride as u8));
         }
         let size_in = |table: usize| {
             axes.iter()
@@ -109,6 +121,29 @@ impl Loops {
                 _ => outer.push(axis),
             }
         }
-        Self::Blocked(Box::new(Blocked { block, work, tables, outer }))
+        Self::Blocked(Box::new(Blocked {
+            block,
+            work,
+            tables,
+            outer,
+            inner: axes[split..].to_vec(),
+        }))
     }
+}
+
+fn list_places<T: Copy + Add<Output = T>>(
+    axes: &[Axis],
+    work: usize,
+    narrow: impl Fn(usize) -> T,
+) -> Vec<[T; 3]> {
+    let mut places = Vec::with_capacity(work);
+    places.push([narrow(0); 3]);
+    for axis in axes.iter().rev() {
+        let step = axis.strides.map(&narrow);
+        for earlier in 0..places.len() * (axis.size - 1) {
+            let [a, b, c] = places[earlier];
+            places.push([a + step[0], b + step[1], c + step[2]]);
+        }
+    }
+    places
 }

@@ -4,6 +4,7 @@ pub mod algebra;
 mod compile;
 mod execute;
 mod kernel;
+mod lanes;
 mod leaf;
 mod loops;
 mod memory;
@@ -12,6 +13,7 @@ mod pieces;
 use std::ops::Range;
 
 pub use self::execute::{Domain, Sweep, Workspace};
+pub use self::lanes::{LANES, LaneProgram};
 use self::leaf::Leaf;
 use self::loops::Loops;
 
