@@ -9,6 +9,8 @@ use bitlore::Run;
 use bitlore::basis::Method;
 use bitlore::bits::{BitMatrix, Block, Simd};
 use bitlore::data::{ReadOptions, read_text};
+use bitlore::graph::{Evidence, FactorGraph};
+use bitlore::infer::{Inference, Settings};
 use criterion::{Criterion, SamplingMode, Throughput};
 use inputs::{chain, chain_cells, l1_vectors, one_thread, order_4_work, search};
 
@@ -19,6 +21,18 @@ fn at_each_level<T>(criterion: &mut Criterion, name: &str, elements: u64, job: i
         let run = one_thread(simd);
         group.bench_function(simd.name(), |bencher| bencher.iter(|| job(&run)));
     }
+}
+
+/// A square of binary variables in which neighbours tend to agree.
+fn grid(side: usize) -> FactorGraph {
+    let mut graph = FactorGraph::new(vec![2; side * side]).unwrap();
+    for (line, step) in (0..side).flat_map(|line| (1..side).map(move |step| (line, step))) {
+        let (across, down) = (line * side + step, step * side + line);
+        for scope in [[across - 1, across], [down - side, down]] {
+            graph.add_factor(&scope, &[2.0, 1.0, 1.0, 2.5], false).unwrap();
+        }
+    }
+    graph
 }
 
 fn main() {
@@ -51,6 +65,19 @@ fn main() {
     for (name, flip) in [("exhaustive_coins", 0.5), ("exhaustive_chain", 0.1)] {
         let data = chain(20_000, 26, flip);
         at_each_level(criterion, name, 1 << 26, |run| search(&data, Method::Exhaustive, run));
+    }
+
+    for side in [8, 18] {
+        let (graph, nothing) = (grid(side), Evidence::default());
+        let engine = || Inference::new(graph.clone(), Settings::default()).unwrap();
+        let planned = engine();
+        let work = planned.cost(&nothing, &Run::new().unwrap()).unwrap().work as u64;
+        at_each_level(criterion, &format!("marginals_grid_{side}"), work, |run| {
+            engine().marginals(&nothing, run).unwrap()
+        });
+        at_each_level(criterion, &format!("marginals_grid_{side}_planned"), work, |run| {
+            planned.marginals(&nothing, run).unwrap()
+        });
     }
 
     let run = one_thread(Simd::available()[0]);

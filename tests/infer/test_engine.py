@@ -162,6 +162,17 @@ def test_the_memory_limit_is_kept_by_slicing_and_changes_no_answer():
         Inference(grid(11), memory_limit=100).marginals()
 
 
+def test_branch_and_bound_keeps_the_limits():
+    rng = np.random.default_rng(0)
+    chain = graph_of(
+        [2] * 3000, *(([v - 2, v - 1, v], rng.random((2, 2, 2))) for v in range(2, 3000))
+    )
+    with pytest.raises(LimitError, match=r"branch and bound.*memory_limit"):
+        Inference(chain, memory_limit=10**7).mmap(range(0, 3000, 3))
+    with pytest.raises(LimitError, match=r"not proved.*max_hours"):
+        Inference(grid(12), max_hours=1e-5).mmap(range(0, 144, 5))
+
+
 def test_threads_change_no_bit():
     results = [np.array(Inference(grid(16), n_threads=count).marginals()) for count in (1, 2, 5)]
     assert np.array_equal(results[0], results[1])

@@ -66,8 +66,15 @@ pub fn branch_and_bound(
     limits: Limits,
     run: &Run,
 ) -> Result<Option<Assignment>> {
-    let mut search =
-        Search { is_queried, limits, budget: limits.time.cost(), run, muted: &run.muted() };
+    let mut search = Search {
+        is_queried,
+        limits,
+        budget: limits.time.cost(),
+        held: 0,
+        room: 0,
+        run,
+        muted: &run.muted(),
+    };
     let parts = Parts::new(
         Problem { fixed: Vec::new(), ..problem.clone() },
         hint,
@@ -97,6 +104,9 @@ struct Search<'a> {
     limits: Limits,
     /// The nanoseconds of work left. Once negative, the search unwinds and its result is void.
     budget: f64,
+    /// About the bytes of the parts on the way down, and the most known to be allowed.
+    held: usize,
+    room: usize,
     run: &'a Run,
     muted: &'a Run,
 }
@@ -143,7 +153,8 @@ impl Search<'_> {
         };
         let mut states: Vec<_> = part.marginal(variable).iter().copied().zip(0..).collect();
         states.sort_by(|a, b| b.0.total_cmp(&a.0));
-        let (mut best, mut floor) = (None, floor);
+        let (mut best, mut floor, bytes) = (None, floor, part.n_bytes());
+        self.hold(bytes)?;
         for (p, state) in states {
             self.run.check()?;
             let is_promising = log_mass + p.ln() > floor && self.budget >= 0.0;
@@ -161,7 +172,17 @@ impl Search<'_> {
                 best = Some(found);
             }
         }
+        self.held -= bytes;
         Ok(best)
+    }
+
+    fn hold(&mut self, bytes: usize) -> Result<()> {
+        self.held += bytes;
+        if self.held > self.room {
+            self.room =
+                self.limits.check_result(self.held as f64, "branch and bound on this query")?;
+        }
+        Ok(())
     }
 
     /// No assignment has more mass than the likeliest state of any one queried variable.

@@ -70,6 +70,15 @@ impl Parts {
 }
 
 impl Part {
+    /// A rough figure, without the tables that it shares with the problem it came from.
+    pub fn n_bytes(&self) -> usize {
+        let kept = self
+            .rerun
+            .as_ref()
+            .map_or(0, |(plan, _)| plan.cost.peak_memory + 2000 * self.problem.tables.len());
+        200 * (self.problem.tables.len() + self.problem.variables.len()) + kept
+    }
+
     pub fn marginal(&self, variable: usize) -> &[f64] {
         &self.tally.probabilities[self.starts[variable]..self.starts[variable + 1]]
     }

@@ -64,11 +64,11 @@ impl Limits {
         })
     }
 
-    /// Refuses a result that is itself larger than the limit.
-    pub fn check_result(self, bytes: f64, what: &str) -> Result<()> {
+    /// Refuses a result that is itself larger than the limit. Returns that limit.
+    pub fn check_result(self, bytes: f64, what: &str) -> Result<usize> {
         let limit = self.memory_for(bytes as usize).max(SURELY_FREE);
         match bytes <= limit as f64 {
-            true => Ok(()),
+            true => Ok(limit),
             false => Err(Error::Limit(format!(
                 "{what} would take {bytes:.1e} bytes, and the limit is {limit}; ask for less, or raise memory_limit (--memory-limit)"
             ))),
