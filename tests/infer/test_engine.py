@@ -150,7 +150,7 @@ def test_13000_variables_of_width_2():
 def test_the_memory_limit_is_kept_by_slicing_and_changes_no_answer():
     free, tight = Inference(grid(11)), Inference(grid(11), memory_limit=60_000)
     assert tight.cost().peak_memory <= 60_000 < free.cost().peak_memory
-    assert "slices" in repr(tight)
+    assert "slices" in repr(Inference(grid(11), memory_limit=40_000))
     assert np.allclose(tight.marginals(), free.marginals())
     assert tight.map().states == free.map().states
     assert tight.mmap(range(0, 121, 13)).states == free.mmap(range(0, 121, 13)).states
@@ -160,6 +160,20 @@ def test_the_memory_limit_is_kept_by_slicing_and_changes_no_answer():
     )
     with pytest.raises(LimitError, match="memory_limit"):
         Inference(grid(11), memory_limit=100).marginals()
+
+
+def test_a_long_model_fits_a_fraction_of_its_memory_without_slices():
+    rng = np.random.default_rng(0)
+    chain = graph_of([40] * 300, *(([v - 1, v], rng.random((40, 40))) for v in range(1, 300)))
+    free = Inference(chain)
+    tight = Inference(chain, memory_limit=free.cost().peak_memory // 8)
+    assert tight.cost().slices == 1
+    assert np.array_equal(tight.marginals(), free.marginals())
+
+
+@pytest.mark.parametrize("n_states", range(2, 12))
+def test_an_entropy_at_the_threshold_is_not_below_it(n_states):
+    assert Inference(FactorGraph([n_states])).explain(entropy_threshold=1).steps == []
 
 
 def test_branch_and_bound_keeps_the_limits():
@@ -204,7 +218,9 @@ def test_an_explanation_fixes_one_variable_a_step():
 
 
 def test_the_certificate_is_withheld_from_a_wrong_explanation():
-    engine = Inference(graph_of([2, 3], ([0, 1], [[30, 0, 0], [0, 25, 25]]), ([], 1)))
+    graph = graph_of([2, 3], ([0, 1], [[30, 0, 0], [0, 25, 25]]))
+    graph.add_factor([], -1e12, log=True)
+    engine = Inference(graph)
     found = engine.explain()
     assert (found.states, found.is_optimal) == ({0: 1, 1: 1}, False)
     assert engine.mmap([0, 1]).states == {0: 0, 1: 0}

@@ -86,7 +86,9 @@ def run(options: Namespace) -> None:
                 _average(trials),
             )
         else:
-            found = [engine.explain(each, query, options.entropy_threshold) for each in sets]
+            found = models.for_each_set(
+                sets, lambda each: engine.explain(each, query, options.entropy_threshold)
+            )
     with all_or_nothing():
         if options.out:
             observed = {

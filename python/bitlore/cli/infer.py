@@ -41,9 +41,9 @@ def run(options: Namespace) -> None:
         elif options.task == "MAR":
             results = engine.marginals(sets if len(sets) > 1 else sets[0]).split()
         elif query is None:
-            results = [engine.map(evidence) for evidence in sets]
+            results = models.for_each_set(sets, engine.map)
         else:
-            results = [engine.mmap(query, evidence) for evidence in sets]
+            results = models.for_each_set(sets, lambda evidence: engine.mmap(query, evidence))
         reports = [_report(options.task, result) for result in results]
         if options.task == "MAR" and query is not None:
             for report, evidence in zip(reports, sets, strict=True):

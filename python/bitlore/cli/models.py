@@ -2,8 +2,8 @@
 
 import re
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -51,8 +51,10 @@ def load(options: Namespace) -> tuple[bitlore.Inference, list[dict[int, Any]], l
 
     read = bitlore.read_evidence(options.evidence) if options.evidence else {}
     sets: list[dict[int, Any]] = read if isinstance(read, list) else [read]
-    with about(options.evidence):
-        for evidence in sets:
+    for number, evidence in enumerate(sets):
+        with about(
+            f"{options.evidence}: evidence set {number}" if len(sets) > 1 else options.evidence
+        ):
             graph._core.check_evidence(evidence)
     if options.virtual_evidence:
         likelihoods = bitlore.read_virtual_evidence(options.virtual_evidence)
@@ -70,6 +72,14 @@ def load(options: Namespace) -> tuple[bitlore.Inference, list[dict[int, Any]], l
     with about(options.query):
         graph.indices(query or [])
     return engine, sets, query
+
+
+def for_each_set(sets: list[dict[int, Any]], query: Callable[[dict[int, Any]], Any]) -> list[Any]:
+    results = []
+    for number, evidence in enumerate(sets):
+        with about(f"evidence set {number}") if len(sets) > 1 else nullcontext():
+            results.append(query(evidence))
+    return results
 
 
 def _observation(graph: bitlore.FactorGraph, text: str) -> dict[int, Any]:

@@ -23,6 +23,8 @@ def read_model(path: PathLike) -> FactorGraph:
 
 def write_model(graph: FactorGraph, path: PathLike) -> None:
     """Write a UAI file, of logarithms if it is named `.LG`. To keep names too, use `graph.save`."""
+    if not isinstance(graph, FactorGraph):
+        raise InputError(f"expected a FactorGraph, not {type(graph).__name__}")
     if _format(path) == ".bif":
         raise InputError(f"{path}: models are written as UAI; name the file .uai or .LG")
     write_bytes(path, graph._core.to_uai(_format(path) == ".lg").encode())
@@ -37,6 +39,8 @@ def read_evidence(path: PathLike) -> dict[int, int] | list[dict[int, int]]:
 
 def write_evidence(evidence: Mapping[int, int], path: PathLike) -> None:
     """Write `{variable: state}`, both by index."""
+    if not isinstance(evidence, Mapping):
+        raise InputError(f"expected one set of evidence, not a {type(evidence).__name__}")
     numbers = [len(evidence), *(number for pair in evidence.items() for number in pair)]
     words = [str(whole_number("each variable and state", number)) for number in numbers]
     write_bytes(path, f"{' '.join(words)}\n".encode())

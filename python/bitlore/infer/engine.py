@@ -77,6 +77,8 @@ class Inference(SavedValue):
                 f"expected a FactorGraph, as read_model gives, not {type(graph).__name__}"
             )
         self.graph = FactorGraph._wrap(graph._core.copy())
+        # Saving must not see factors that were added to `self.graph` later.
+        self._snapshot = FactorGraph._wrap(graph._core.copy())
         self._memory_limit = None
         if memory_limit is not None:
             self._memory_limit = int(min(positive_number("memory_limit", memory_limit), 2**62))
@@ -149,7 +151,9 @@ class Inference(SavedValue):
         search stops when none is left, or when that entropy is not below `entropy_threshold`. The
         default query is every unobserved variable.
         """
-        if entropy_threshold is not None and not isinstance(entropy_threshold, Real):
+        if entropy_threshold is not None and not (
+            isinstance(entropy_threshold, Real) and 0 <= entropy_threshold <= 1
+        ):
             raise InputError(f"entropy_threshold must be from 0 to 1, not {entropy_threshold!r}")
         indices = None if query is None else self.graph.indices(query)
         with self._running() as runner:
@@ -200,7 +204,7 @@ class Inference(SavedValue):
 
     def _state(self) -> dict[str, Any]:
         return {
-            "graph": self.graph,
+            "graph": self._snapshot,
             "memory_limit": self._memory_limit,
             "n_threads": self.n_threads,
             "max_hours": self._max_hours,

@@ -49,6 +49,9 @@ class Marginals(SavedValue, Sequence[Floats]):
         variable = self.graph._core.variable(key) if isinstance(key, str) else range(len(self))[key]
         return self._probabilities[..., self._starts[variable] : self._starts[variable + 1]]
 
+    def __contains__(self, name: object) -> bool:
+        return isinstance(name, str) and name in (self.graph.names or ())
+
     def __iter__(self) -> Iterator[Floats]:
         return map(self.__getitem__, range(len(self)))
 

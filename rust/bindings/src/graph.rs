@@ -126,7 +126,10 @@ pub fn to_evidence(graph: &FactorGraph, given: &Bound<PyDict>) -> PyResult<Evide
             && !(value.is_instance_of::<PyBool>() && graph.states().is_some())
         {
             evidence.states.push((variable, state));
-        } else if let Ok(likelihoods) = value.extract() {
+        } else if let Ok(likelihoods) = value.extract()
+            && !value.hasattr("keys")?
+        {
+            // A pandas Series is refused, since its labels need not be in the states' order.
             evidence.likelihoods.push((variable, likelihoods));
         } else {
             return Err(InputError::new_err(format!(

@@ -1,5 +1,7 @@
 //! The Bayesian Interchange Format, as bnlearn, pgmpy, pyAgrum and JavaBayes write it.
 
+use foldhash::HashSet;
+
 use super::FactorGraph;
 use super::tokens::{Syntax, Tokens};
 use crate::Run;
@@ -17,11 +19,18 @@ pub fn read_model(bytes: &[u8], run: &Run) -> Result<FactorGraph> {
     let text = decode(bytes)?;
     let tokens = &mut Tokens::new(&text, Syntax::Bif);
     let (mut names, mut states, mut tables) = (Vec::new(), Vec::new(), Vec::new());
+    let mut seen = HashSet::default();
     while let Some(word) = tokens.next() {
         match word.to_ascii_lowercase().as_str() {
             "network" => skip_block(tokens)?,
             "variable" => {
-                names.push(tokens.word("a variable's name")?.to_string());
+                let [name] = names_until(tokens, '{', '{', 1)?[..] else {
+                    return Err(tokens.error("a variable needs one name"));
+                };
+                if !seen.insert(name) {
+                    return Err(tokens.error(format_args!("the variable {name:?} stands twice")));
+                }
+                names.push(name.to_string());
                 states.push(read_states(tokens)?);
             }
             // A table may stand before its variables, so it is read last.
@@ -57,8 +66,32 @@ pub fn read_model(bytes: &[u8], run: &Run) -> Result<FactorGraph> {
         };
         graph.add_factor(&scope, &values, false)?;
     }
+    check_acyclic(&graph)?;
     graph.set_bayesian(true);
     Ok(graph)
+}
+
+/// Takes away variables without children for as long as there are any. Only a cycle can stay.
+fn check_acyclic(graph: &FactorGraph) -> Result<()> {
+    let parents = |child: usize| {
+        graph.factors()[child].scope.iter().copied().filter(move |&other| other != child)
+    };
+    let mut n_children = vec![0; graph.factors().len()];
+    (0..n_children.len()).flat_map(parents).for_each(|parent| n_children[parent] += 1);
+    let mut childless: Vec<_> =
+        (0..n_children.len()).filter(|&variable| n_children[variable] == 0).collect();
+    while let Some(child) = childless.pop() {
+        for parent in parents(child) {
+            n_children[parent] -= 1;
+            childless.extend((n_children[parent] == 0).then_some(parent));
+        }
+    }
+    match n_children.iter().position(|&count| count > 0) {
+        Some(variable) => {
+            reject!("the network has a cycle, at or below {}", graph.describe(variable))
+        }
+        None => Ok(()),
+    }
 }
 
 /// The words up to a closing symbol, which is passed over.
@@ -70,6 +103,25 @@ fn words_until<'a>(tokens: &mut Tokens<'a>, end: &str) -> Result<Vec<&'a str>> {
             word => words.push(word),
         }
     }
+}
+
+/// A list of `count` names and its closing symbol, which comes before the next `stop`. pgmpy leaves
+/// spaces and brackets in names unquoted, so where the words are too many, only commas divide.
+fn names_until<'a>(
+    tokens: &mut Tokens<'a>,
+    close: char,
+    stop: char,
+    count: usize,
+) -> Result<Vec<&'a str>> {
+    let mut raw = tokens.clone();
+    let words = words_until(tokens, close.encode_utf8(&mut [0; 4]))?;
+    if words.len() > count
+        && let Some(text) = raw.raw_until(close, stop)
+    {
+        *tokens = raw;
+        return Ok(text.split(',').map(str::trim).collect());
+    }
+    Ok(words)
 }
 
 fn skip_block(tokens: &mut Tokens) -> Result<()> {
@@ -86,7 +138,6 @@ fn skip_block(tokens: &mut Tokens) -> Result<()> {
 }
 
 fn read_states(tokens: &mut Tokens) -> Result<Vec<String>> {
-    tokens.expect("{")?;
     let mut states = None;
     loop {
         let word = tokens.word("the end of a variable")?;
@@ -100,7 +151,7 @@ fn read_states(tokens: &mut Tokens) -> Result<Vec<String>> {
                 let count = tokens.number("the number of states")?;
                 tokens.expect("]")?;
                 tokens.expect("{")?;
-                let names = words_until(tokens, "}")?;
+                let names = names_until(tokens, '}', '}', count)?;
                 if names.len() != count || count == 0 {
                     return Err(tokens.error(format_args!(
                         "{count} states are declared, and {} named",
@@ -117,9 +168,17 @@ fn read_states(tokens: &mut Tokens) -> Result<Vec<String>> {
 /// The parents, then the child.
 fn read_scope(tokens: &mut Tokens, graph: &FactorGraph) -> Result<Vec<usize>> {
     tokens.expect("(")?;
+    let mut raw = tokens.clone();
     let names = words_until(tokens, ")")?.into_iter().filter(|&word| word != "|");
-    let mut scope =
-        tokens.locate(names.map(|name| graph.variable(name)).collect::<Result<Vec<_>>>())?;
+    let scope =
+        names.map(|name| graph.variable(name)).collect::<Result<Vec<_>>>().or_else(|error| {
+            let text = raw.raw_until(')', '{').ok_or(error)?;
+            *tokens = raw;
+            text.split(['|', ','])
+                .map(|name| graph.variable(name.trim().trim_matches('"')))
+                .collect()
+        });
+    let mut scope = tokens.locate(scope)?;
     let mut sorted = scope.clone();
     sorted.sort_unstable();
     if scope.is_empty() || sorted.windows(2).any(|pair| pair[0] == pair[1]) {
@@ -154,7 +213,7 @@ fn read_table(
         tokens.expect(";").map(|()| values)
     };
     let check_sum = |tokens: &Tokens, row: &[f64]| match row.iter().sum::<f64>() {
-        sum if (sum - 1.0).abs() <= SUM_TOLERANCE => Ok(()),
+        sum if (sum - 1.0).abs() <= SUM_TOLERANCE + f64::EPSILON => Ok(()),
         sum => Err(tokens.error(format_args!("probabilities of {name} add up to {sum}, not 1"))),
     };
     let (mut values, mut default) = (vec![f64::NAN; size], None);
@@ -167,13 +226,16 @@ fn read_table(
             "default" => default = Some(read_values(tokens, width)?),
             // Here the variables vary in the order declared, so the child is the slowest.
             "table" => {
+                if values.iter().any(|value| !value.is_nan()) {
+                    return Err(tokens.error(format_args!("{name} already has probabilities")));
+                }
                 for (index, value) in read_values(tokens, size)?.into_iter().enumerate() {
                     values[index % (size / width) * width + index / (size / width)] = value;
                 }
                 values.chunks(width).try_for_each(|row| check_sum(tokens, row))?;
             }
             "(" => {
-                let states = words_until(tokens, ")")?;
+                let states = names_until(tokens, ')', ';', parents.len())?;
                 if states.len() != parents.len() {
                     return Err(tokens.error(format_args!(
                         "the row names {} states, but {name} has {} parents",

@@ -97,6 +97,7 @@ fn a_bif_network_reads_the_same_in_every_form() {
     assert_eq!((&scope[..], &values[..]), (&[0, 1][..], &[0.1, 0.2, 0.7, 0.9, 0.1, 0.0][..]));
     let forms = [
         BIF.replace("(no)", "default"),
+        BIF.replace("(no)", "default").replace("(yes)", "property at = http://x.org ;\n(yes)"),
         BIF.replace(
             "(no) 0.9, 0.1, 0.0;\n  (yes) 0.1, 0.2, 0.7;",
             "table 0.1 0.9 0.2 0.1 0.7 0.0;",
@@ -107,6 +108,16 @@ fn a_bif_network_reads_the_same_in_every_form() {
     for text in forms {
         assert_eq!(read_bif(&text).unwrap(), graph, "{text:?}");
     }
+}
+
+#[test]
+fn bif_names_may_hold_spaces_and_brackets() {
+    let graph = read_bif(
+        &BIF.replace("rain", "heavy rain").replace("yes", "(0 - 5]").replace("no", "not (yet)"),
+    )
+    .unwrap();
+    assert_eq!((graph.variable("heavy rain"), graph.state(0, "not (yet)")), (Ok(0), Ok(1)));
+    assert_eq!(graph.factors(), read_bif(BIF).unwrap().factors());
 }
 
 #[test]
@@ -124,7 +135,13 @@ fn a_bad_bif_network_names_the_place() {
             "line 6: probabilities of variable \"wet\" add up to 1.8",
         ),
         ("probability ( rain ) { table 0.2, 0.8; }", "", "variable \"rain\" has no table"),
-        ("variable wet", "variable rain", "\"rain\" stands twice"),
+        ("variable wet", "variable rain", "line 3: the variable \"rain\" stands twice"),
+        ("( rain ) { table", "( rain | wet ) { default", "has a cycle"),
+        (
+            "0.2, 0.8;",
+            "0.2, 0.8; table 0.5, 0.5;",
+            "line 4: variable \"rain\" already has probabilities",
+        ),
     ] {
         let error = read_bif(&BIF.replacen(from, to, 1)).unwrap_err().to_string();
         assert!(error.contains(message), "{to:?} gave {error:?}");

@@ -99,6 +99,14 @@ impl<'a> Tokens<'a> {
         Ok(value)
     }
 
+    /// The text, as it stands, up to the last `close` before the next `stop`.
+    pub fn raw_until(&mut self, close: char, stop: char) -> Option<&'a str> {
+        let rest = &self.text[self.end..];
+        let length = rest[..=rest.find(stop)?].rfind(close)?;
+        (self.start, self.end) = (self.end + length, self.end + length + 1);
+        Some(&rest[..length])
+    }
+
     /// The length of the comment that starts here, if one does.
     fn comment_length(&self, rest: &[u8]) -> Option<usize> {
         let line_length = || memchr::memchr2(b'\n', b'\r', rest).unwrap_or(rest.len());
@@ -134,10 +142,9 @@ impl<'a> Iterator for Tokens<'a> {
                     self.end = bytes.len().min(self.start + length + 2);
                     return Some(&self.text[self.start + 1..][..length]);
                 }
+                // In BIF no comment starts inside a word, which may be a URL.
                 let ends_word = |&at: &usize| {
-                    is_space(rest[at])
-                        || is_punctuation(rest[at])
-                        || self.comment_length(&rest[at..]).is_some()
+                    is_space(rest[at]) || is_punctuation(rest[at]) || (!is_bif && rest[at] == b'#')
                 };
                 self.end += (0..rest.len()).find(ends_word).unwrap_or(rest.len()).max(1);
                 return Some(&self.text[self.start..self.end]);

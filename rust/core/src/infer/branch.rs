@@ -119,7 +119,8 @@ impl Search<'_> {
         floor: f64,
         share: f64,
     ) -> Result<Option<Assignment>> {
-        self.budget -= parts.iter().map(|part| part.cost).sum::<f64>();
+        // Simplifying and planning take about as long again as the parts' own estimates.
+        self.budget -= 2.0 * parts.iter().map(|part| part.cost).sum::<f64>();
         fixed.retain(|&(variable, _)| self.is_queried[variable]);
         let mut best = Assignment { states: fixed, log_value: log_constant };
         let mut parts: Vec<_> = parts.into_iter().map(|part| (self.bound(&part), part)).collect();

@@ -59,15 +59,16 @@ impl Search<'_> {
     ) -> Result<Option<Explanation>> {
         run.begin("explaining", self.is_open.iter().filter(|&&is_open| is_open).count() as f64);
         let parts = Parts::new(problem, None, |_| true, self.limits, &run.muted())?;
-        let mut log_value = parts.log_mass();
-        if log_value == f64::NEG_INFINITY {
+        // The steps' masses are kept apart from the total, whose size would blur their comparison.
+        let (log_total, mut log_value) = (parts.log_mass(), 0f64);
+        if log_total == f64::NEG_INFINITY {
             return Ok(None);
         }
         let (mut queue, mut steps, mut best_rival) =
             (BTreeMap::new(), Vec::new(), f64::NEG_INFINITY);
         self.enqueue(parts, &mut queue);
         while let Some((_, Candidate { step, source })) = queue.pop_first() {
-            if threshold.is_some_and(|threshold| step.entropy >= threshold) {
+            if threshold.is_some_and(|threshold| step.entropy >= threshold * (1.0 - TIE)) {
                 break;
             }
             steps.push(step);
@@ -101,7 +102,7 @@ impl Search<'_> {
         let confidence =
             1.0 - steps.iter().fold(0.0, |largest: f64, step| largest.max(step.entropy));
         let is_optimal = log_value >= best_rival - TIE * log_value.abs().max(1.0);
-        Ok(Some(Explanation { steps, log_value, confidence, is_optimal }))
+        Ok(Some(Explanation { steps, log_value: log_total + log_value, confidence, is_optimal }))
     }
 
     fn enqueue(&self, parts: Parts, queue: &mut BTreeMap<(u64, usize), Candidate>) {

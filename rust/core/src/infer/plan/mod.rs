@@ -148,7 +148,9 @@ impl Plan {
         let (program, limit) = loop {
             run.check()?;
             if slicing.cost() > limits.time.cost() {
-                let job = format!("exact inference at width {width} would take about");
+                // More slices may yet be needed, so then the estimate is only a lower bound.
+                let amount = if remedy == REMEDY { "about" } else { "over" };
+                let job = format!("exact inference at width {width} would take {amount}");
                 limits.time.check(slicing.cost(), &job, &remedy)?;
             }
             let largest = 8.0 * slicing.largest_table();
@@ -157,9 +159,21 @@ impl Plan {
                 false => *limit.get_or_insert_with(|| limits.memory_for(bytes)),
             };
             if largest <= limit_for(largest as usize) as f64 {
-                let program = Program::new(&problem, &roles, &tree, &slicing.variables, goal);
+                let compile = |region_size| {
+                    Program::new(&problem, &roles, &tree, &slicing.variables, goal, region_size)
+                };
+                let program = compile(None);
                 let limit = limit_for(program.peak_memory().saturating_mul(run.threads()));
-                if program.peak_memory() <= limit {
+                // Computing tables twice costs a third more, which is far less than most slices do.
+                let region_sizes = [4, 8, 16].map(|parts| limit / size_of::<f64>() / parts);
+                let frugal = region_sizes
+                    .into_iter()
+                    .filter(|_| goal == Goal::Marginals)
+                    .map(|size| compile(Some(size)));
+                if let Some(program) = std::iter::once(program)
+                    .chain(frugal)
+                    .find(|program| program.peak_memory() <= limit)
+                {
                     break (program, limit);
                 }
             }

@@ -2,6 +2,8 @@
 
 use std::cmp::Reverse;
 
+use foldhash::HashMap;
+
 use super::loops::{Axis, Loops};
 use super::memory::Allocator;
 use super::{Choice, Goal, Leaf, ONE, Program, Slot, Step};
@@ -10,12 +12,15 @@ use crate::infer::plan::{Role, Tree};
 use crate::infer::problem::Problem;
 
 impl Program {
+    /// With `region_size`, marginals keep only one table for about so many entries, and compute the
+    /// others again on the way back.
     pub fn new(
         problem: &Problem,
         roles: &[Role],
         tree: &Tree,
         sliced: &[usize],
         goal: Goal,
+        region_size: Option<usize>,
     ) -> Self {
         let n = roles.len();
         let bottom_up = tree.bottom_up();
@@ -61,11 +66,30 @@ impl Program {
             program,
             allocator: Allocator::default(),
             axes: Vec::new(),
+            slot_of: vec![ONE; tree.nodes.len()],
+            derivatives: Vec::new(),
+            is_kept: Vec::new(),
         };
         compiler.new_slot(Vec::new());
-        compiler.forward(tree, &bottom_up);
+        let regions =
+            region_size.map_or(Vec::new(), |size| compiler.regions(tree, &bottom_up, size));
+        let mut is_top = vec![goal != Goal::Root && regions.is_empty(); tree.nodes.len()];
+        regions.iter().for_each(|region| is_top[region[region.len() - 1]] = true);
+        compiler.program.root = compiler.forward(tree, &bottom_up, |node| is_top[node]);
+        compiler.program.n_forward = compiler.program.steps.len();
         if goal == Goal::Marginals {
-            compiler.backward();
+            compiler.program.pairs.push([compiler.program.root, ONE]);
+            if regions.is_empty() {
+                compiler.backward(0);
+            }
+            for region in &regions {
+                let (first_step, kept) =
+                    (compiler.program.steps.len(), compiler.slot_of[region[region.len() - 1]]);
+                let again = compiler.forward(tree, region, |_| true);
+                compiler.derivatives[again] = compiler.derivatives[kept];
+                compiler.release(again);
+                compiler.backward(first_step);
+            }
         }
         Self { n_entries: compiler.allocator.end, ..compiler.program }
     }
@@ -81,15 +105,57 @@ struct Compiler<'a> {
     program: Program,
     allocator: Allocator,
     axes: Vec<Axis>,
+    /// Each node's latest table.
+    slot_of: Vec<usize>,
+    /// For each slot, the slot of its derivative, and whether it must outlive its use on the way up.
+    derivatives: Vec<usize>,
+    is_kept: Vec<bool>,
 }
 
 impl Compiler<'_> {
-    fn forward(&mut self, tree: &Tree, bottom_up: &[usize]) {
-        let mut slot_of = vec![ONE; tree.nodes.len()];
-        let has_maxima = self.roles.contains(&Role::Max);
+    /// Cuts the tree into regions of about `size` entries. Each lists its nodes from the bottom up,
+    /// and comes before the regions below it.
+    fn regions(&self, tree: &Tree, bottom_up: &[usize], size: usize) -> Vec<Vec<usize>> {
+        let entries = |scope: &[usize]| {
+            self.in_order(scope)
+                .iter()
+                .map(|&variable| self.problem.size(variable))
+                .product::<usize>()
+        };
+        let (mut open, mut is_top) = (vec![0; tree.nodes.len()], vec![false; tree.nodes.len()]);
         for &node in bottom_up {
+            let below = match tree.nodes[node].children {
+                Some([left, right]) => open[left] + open[right],
+                None => entries(&self.problem.tables[node].scope),
+            };
+            let total = below + entries(&tree.nodes[node].scope);
+            is_top[node] = total >= size && tree.nodes[node].children.is_some();
+            open[node] = if is_top[node] { 0 } else { total };
+        }
+        let (mut regions, mut region_of) = (Vec::new(), vec![0; tree.nodes.len()]);
+        for &node in bottom_up.iter().rev() {
+            if is_top[node] || regions.is_empty() {
+                region_of[node] = regions.len();
+                regions.push(Vec::new());
+            }
+            regions[region_of[node]].push(node);
+            tree.nodes[node]
+                .children
+                .into_iter()
+                .flatten()
+                .for_each(|child| region_of[child] = region_of[node]);
+        }
+        regions.iter_mut().for_each(|region| region.reverse());
+        regions
+    }
+
+    /// Returns the last node's slot. The tables of nodes that are not kept are freed once used.
+    fn forward(&mut self, tree: &Tree, nodes: &[usize], is_kept: impl Fn(usize) -> bool) -> usize {
+        let has_maxima = self.roles.contains(&Role::Max);
+        for &node in nodes {
+            let first_slot = self.program.slots.len();
             let mut inputs = match tree.nodes[node].children {
-                Some(children) => children.map(|child| slot_of[child]),
+                Some(children) => children.map(|child| self.slot_of[child]),
                 None => [self.load(node), ONE],
             };
             let scope = self.in_order(&tree.nodes[node].scope);
@@ -111,10 +177,16 @@ impl Compiler<'_> {
             }
             let is_ready =
                 inputs[1] == ONE && self.program.slots[inputs[0]].scope.len() == scope.len();
-            slot_of[node] = if is_ready { inputs[0] } else { self.contract(inputs, scope, is_max) };
-            self.program.root = slot_of[node];
+            self.slot_of[node] =
+                if is_ready { inputs[0] } else { self.contract(inputs, scope, is_max) };
+            self.is_kept[first_slot..].fill(is_kept(node));
+            for input in inputs {
+                if !is_ready && !self.is_kept[input] {
+                    self.release(input);
+                }
+            }
         }
-        self.program.n_forward = self.program.steps.len();
+        nodes.last().map_or(ONE, |&node| self.slot_of[node])
     }
 
     fn load(&mut self, index: usize) -> usize {
@@ -164,36 +236,35 @@ impl Compiler<'_> {
         let slots = [result, inputs[0], inputs[1]];
         let loops = self.new_loops(slots);
         self.program.steps.push(Step::Contract { loops, parts: [0, 1, 2], slots, is_max });
-        match self.program.goal {
-            Goal::Root => inputs.into_iter().for_each(|input| self.release(input)),
-            Goal::Choices => self.program.choices.push(Choice { result, inputs, is_max }),
-            Goal::Marginals => {}
+        if self.program.goal == Goal::Choices {
+            self.program.choices.push(Choice { result, inputs, is_max });
         }
         result
     }
 
     /// Finds the derivative of the total by each table, from the root down. A table times its
     /// derivative is the joint mass of its variables.
-    fn backward(&mut self) {
-        let mut derivatives = vec![ONE; self.program.slots.len()];
-        let mut is_wanted = vec![true; derivatives.len()];
-        let mut hosted = vec![Vec::new(); derivatives.len()];
-        is_wanted[ONE] = false;
-        for step in &self.program.steps {
+    fn backward(&mut self, first_step: usize) {
+        // The variables that each loaded table hosts, or `None` if its derivative is of no use.
+        let mut leaves = HashMap::default();
+        leaves.insert(ONE, None);
+        for step in &self.program.steps[first_step..] {
             if let Step::Load(leaf) = step {
-                hosted[leaf.slot] = leaf.hosted.iter().map(|hosted| hosted.0).collect();
-                is_wanted[leaf.slot] = !leaf.hosted.is_empty() || leaf.weights().extent.was_raised;
+                let is_wanted = !leaf.hosted.is_empty() || leaf.weights().extent.was_raised;
+                leaves.insert(
+                    leaf.slot,
+                    is_wanted.then(|| leaf.hosted.iter().map(|hosted| hosted.0).collect()),
+                );
             }
         }
-        self.program.pairs.push([self.program.root, ONE]);
-        for index in (0..self.program.n_forward).rev() {
+        for index in (first_step..self.program.steps.len()).rev() {
             let Step::Contract { loops, slots, .. } = self.program.steps[index] else { continue };
-            let above = derivatives[slots[0]];
+            let above = self.derivatives[slots[0]];
             for (part, other) in [(1, 2), (2, 1)] {
                 let table = slots[part];
-                if !is_wanted[table] {
+                let Some(hosted) = leaves.get(&table).cloned().unwrap_or(Some(Vec::new())) else {
                     continue;
-                }
+                };
                 let derivative = self.push_slot(self.program.slots[table].range.len(), Vec::new());
                 let slots = [derivative, above, slots[other]];
                 self.program.steps.push(Step::Contract {
@@ -203,8 +274,8 @@ impl Compiler<'_> {
                     is_max: false,
                 });
                 self.program.pairs.push([table, derivative]);
-                derivatives[table] = derivative;
-                for &variable in &hosted[table] {
+                self.derivatives[table] = derivative;
+                for &variable in &hosted {
                     let marginal = self.new_slot(vec![variable]);
                     let (loops, slots) =
                         (self.new_loops([marginal, table, table]), [marginal, table, derivative]);
@@ -216,7 +287,7 @@ impl Compiler<'_> {
                     });
                     self.program.marginals[variable] = Some(marginal);
                 }
-                if !hosted[table].is_empty() {
+                if !hosted.is_empty() {
                     self.release(derivative);
                 }
             }
@@ -236,6 +307,8 @@ impl Compiler<'_> {
     }
 
     fn push_slot(&mut self, length: usize, scope: Vec<usize>) -> usize {
+        self.derivatives.push(ONE);
+        self.is_kept.push(false);
         self.program.slots.push(Slot { range: self.allocator.take(length), scope });
         self.program.slots.len() - 1
     }

@@ -29,10 +29,11 @@ pub struct LaneSweep {
 }
 
 impl<'a> LaneProgram<'a> {
-    /// `None` if the program is too large, is sliced, or has a table that spans too much.
+    /// `None` if the program is too large, is cut to save memory, or has a table that spans too much.
     pub fn new(program: &'a Program) -> Option<Self> {
         if program.loops.iter().map(Loops::work).sum::<usize>() > MAX_WORK
             || !program.sliced.is_empty()
+            || program.steps[program.n_forward..].iter().any(|step| matches!(step, Step::Load(_)))
         {
             return None;
         }
