@@ -82,7 +82,9 @@ def test_bif_files_agree_with_pyagrum_name_by_name(name, models, tmp_path):
     (tmp_path / "net.bif").write_text(text)
     with warnings.catch_warnings(action="ignore"):
         import pyagrum
-    theirs = pyagrum.LazyPropagation(pyagrum.loadBN(str(tmp_path / "net.bif")))
+    # Its engine crashes unless something else keeps the network alive.
+    network = pyagrum.loadBN(str(tmp_path / "net.bif"))
+    theirs = pyagrum.LazyPropagation(network)
     engine = bitlore.Inference(graph)
     [draw] = engine.sample(1, seed=0)
     evidence = {graph.names[v]: graph.states[v][draw[v]] for v in range(1, len(draw), 4)}
