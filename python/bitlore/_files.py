@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, Any, TypeAlias
 
-from bitlore.errors import InputError, LimitError
+from bitlore.errors import BitloreError, InputError
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
@@ -25,16 +25,24 @@ def without_compression(path: PathLike) -> Path:
 
 
 @contextmanager
+def about(subject: PathLike, kind: type[BitloreError] = BitloreError) -> Iterator[None]:
+    """Put a name, such as a file's, before the errors of the block."""
+    try:
+        yield
+    except kind as error:
+        raise type(error)(f"{subject}: {error}") from None
+
+
+@contextmanager
 def reading(path: PathLike) -> Iterator[IO[bytes]]:
     """Open a file, decompressed if its name says so. Errors in the block get the file's name."""
     _check_name(path)
-    try:
-        with _DECOMPRESSORS.get(Path(path).suffix.lower(), open)(Path(path), "rb") as stream:
-            yield stream
-    except (InputError, LimitError) as error:
-        raise type(error)(f"{path}: {error}") from None
-    except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:
-        raise InputError(f"{path}: {getattr(error, 'strerror', None) or error}") from None
+    with about(path):
+        try:
+            with _DECOMPRESSORS.get(Path(path).suffix.lower(), open)(Path(path), "rb") as stream:
+                yield stream
+        except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:
+            raise InputError(str(getattr(error, "strerror", None) or error)) from None
 
 
 @dataclass

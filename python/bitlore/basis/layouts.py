@@ -17,7 +17,7 @@ _NEW_BASIS = "########### New Basis:"
 _ROW = re.compile(
     r"(?:(?:sig_|s_)?\d+\s+)?(?P<bits>[01]+)\s+(?P<rest>Indices.*|Bias.*|\d.*Indices.*)"
 )
-_FACT = re.compile(r"##\s*(?P<key>Rows|Names|Basis: Total number of operators) = (?P<value>.*)")
+_FACT = re.compile(r"##\s*(?P<key>Rows|Names) = (?P<value>.*)")
 
 
 def format_basis(basis: Basis, label: str) -> Iterator[str]:

@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 import bitlore
-from bitlore._files import all_or_nothing, without_compression
+from bitlore._files import about, all_or_nothing, without_compression
 from bitlore.basis.search import DEFAULT_ORDER
 from bitlore.cli import common
 
@@ -46,10 +46,8 @@ def run(options: Namespace) -> None:
     flags = {"exhaustive": options.exhaustive, "fixed": options.fix_k, "varying": options.var_k}
     method = next((name for name, value in flags.items() if value), "auto")
     order = options.fix_k or options.var_k
-    try:
+    with about(options.file, bitlore.LimitError):
         basis = bitlore.best_basis(data, method, order, max_hours=options.max_hours, **run_options)
-    except bitlore.LimitError as error:
-        raise bitlore.LimitError(f"{options.file}: {error}") from None
 
     name = without_compression(options.file).stem
     with all_or_nothing():

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import bitlore
-from bitlore._files import all_or_nothing
+from bitlore._files import about, all_or_nothing
 from bitlore.cli import common, models
 from bitlore.infer import Trial, run_experiment
 
@@ -67,7 +67,7 @@ def run(options: Namespace) -> None:
         )
 
     averages: dict[str, float] = {}
-    with models.about(options.model):
+    with about(options.model):
         if is_experiment:
             trials = list(
                 run_experiment(

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 import bitlore
-from bitlore._files import all_or_nothing
+from bitlore._files import about, all_or_nothing
 from bitlore.cli import common, models
 from bitlore.infer.files import TASKS, write_results
 
@@ -31,7 +31,7 @@ def run(options: Namespace) -> None:
     _check_task(options)
     engine, sets, query = models.load(options)
     results: list[Any]
-    with models.about(options.model):
+    with about(options.model):
         if options.task == "PR":
             results = (
                 engine.log_partition(sets).tolist()

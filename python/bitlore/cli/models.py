@@ -2,12 +2,13 @@
 
 import re
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
 import bitlore
+from bitlore._files import about
 from bitlore.cli import common
 
 MODEL_HELP = "a UAI, .LG or .bif file; also .gz and .xz"
@@ -29,15 +30,6 @@ def add_options(parser: ArgumentParser) -> None:
     add("--memory-limit", type=size, metavar="BYTES", help="default: half of what is free")
     common.add_time_limit(parser)
     common.add_shared_options(parser)
-
-
-@contextmanager
-def about(path: Path | str) -> Iterator[None]:
-    """Put a file's name before the errors of the block."""
-    try:
-        yield
-    except bitlore.BitloreError as error:
-        raise type(error)(f"{path}: {error}") from None
 
 
 def load(options: Namespace) -> tuple[bitlore.Inference, list[dict[int, Any]], list[int] | None]:

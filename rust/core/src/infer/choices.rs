@@ -2,7 +2,7 @@
 
 use rand::{RngExt, SeedableRng};
 
-use super::layout::{axis, offsets};
+use super::layout::{axis, offsets, stride_of};
 use super::plan::{Plan, Rng, Role};
 use super::problem::Problem;
 use super::program::{Choice, Domain, Sweep};
@@ -164,10 +164,7 @@ impl Plan {
 
 /// Turns weights or their logs into running sums.
 fn accumulate(weights: &mut [f64], domain: Domain) {
-    if domain == Domain::Logs {
-        let largest = weights.iter().copied().fold(f64::NEG_INFINITY, f64::max);
-        weights.iter_mut().for_each(|weight| *weight = (*weight - largest).exp());
-    }
+    domain.convert_to_weights(weights);
     for index in 1..weights.len() {
         weights[index] += weights[index - 1];
     }
@@ -195,12 +192,7 @@ impl<'a> Options<'a> {
         let slots = &sweep.program.slots;
         let scopes = choice.inputs.map(|slot| &slots[slot].scope);
         let strides = scopes.map(|scope| problem.strides(scope));
-        let stride = |table: usize, variable| {
-            scopes[table]
-                .iter()
-                .position(|&other| other == variable)
-                .map_or(0, |place| strides[table][place])
-        };
+        let stride = |table: usize, variable| stride_of(variable, scopes[table], &strides[table]);
         let kept = &slots[choice.result].scope;
         let inputs = scopes[0]
             .iter()

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 use super::branch::marginal_map;
 use super::choices::Assignment;
 use super::explain::{Explanation, Search};
-use super::layout::{offsets, starts, strides};
+use super::layout::{offsets, starts, stride_of, strides};
 use super::plan::{Cost, Hint, Limits, Plan, Role};
 use super::problem::{Problem, Table};
 use super::program::Goal;
@@ -120,8 +120,7 @@ impl Inference {
 
         let strides =
             strides(variables.iter().map(|&variable| self.graph.cardinalities()[variable]));
-        let stride =
-            |id| variables.iter().position(|&other| other == id).map_or(0, |place| strides[place]);
+        let stride = |id| stride_of(id, variables, &strides);
         let first: usize = plan.problem.fixed.iter().map(|&(id, state)| state * stride(id)).sum();
         let kept = plan.program.slots[plan.program.root]
             .scope

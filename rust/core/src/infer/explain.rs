@@ -143,5 +143,6 @@ impl Search<'_> {
 
 fn entropy(probabilities: &[f64], n_states: usize) -> f64 {
     let nats: f64 = probabilities.iter().filter(|&&p| p > 0.0).map(|p| -p * p.ln()).sum();
+    // Adding 0 turns a negative zero into a plain one.
     (nats / (n_states as f64).ln()).clamp(0.0, 1.0) + 0.0
 }

@@ -14,6 +14,11 @@ pub fn strides(sizes: impl DoubleEndedIterator<Item = usize>) -> Vec<usize> {
     strides
 }
 
+/// One variable's stride among the `strides` of a scope, or 0 if the scope lacks it.
+pub fn stride_of(variable: usize, scope: &[usize], strides: &[usize]) -> usize {
+    scope.iter().position(|&other| other == variable).map_or(0, |place| strides[place])
+}
+
 /// Every sum of one offset from each axis, with the last axis varying fastest.
 pub fn offsets<'a>(axes: impl IntoIterator<Item = &'a Vec<usize>>) -> Vec<usize> {
     let mut sums = vec![0];

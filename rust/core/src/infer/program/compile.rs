@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use super::loops::{Axis, Loops};
 use super::memory::Allocator;
 use super::{Choice, Goal, Leaf, ONE, Program, Slot, Step};
-use crate::infer::layout::{axis, gather};
+use crate::infer::layout::{axis, gather, stride_of};
 use crate::infer::plan::{Role, Tree};
 use crate::infer::problem::Problem;
 
@@ -200,9 +200,7 @@ impl Compiler<'_> {
             table.values.clone()
         } else {
             let strides = self.problem.strides(&table.scope);
-            let stride = |variable| {
-                strides[table.scope.iter().position(|&other| other == variable).unwrap_or(0)]
-            };
+            let stride = |variable| stride_of(variable, &table.scope, &strides);
             let axes: Vec<_> = layout
                 .iter()
                 .map(|&variable| axis(self.problem.size(variable), stride(variable)))

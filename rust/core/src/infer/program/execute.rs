@@ -20,6 +20,16 @@ pub enum Domain {
     Logs,
 }
 
+impl Domain {
+    /// Turns entries of this domain into weights, up to a common factor.
+    pub fn convert_to_weights(self, entries: &mut [f64]) {
+        if self == Self::Logs {
+            let largest = entries.iter().copied().fold(f64::NEG_INFINITY, f64::max);
+            entries.iter_mut().for_each(|entry| *entry = (*entry - largest).exp());
+        }
+    }
+}
+
 /// The memory of one thread.
 pub struct Workspace {
     memory: Memory,
@@ -85,10 +95,7 @@ impl Sweep<'_> {
     #[inline]
     pub fn normalise(&self, slot: usize, probabilities: &mut [f64]) {
         probabilities.copy_from_slice(self.table(slot));
-        if self.domain == Domain::Logs {
-            let largest = probabilities.iter().copied().fold(f64::NEG_INFINITY, f64::max);
-            probabilities.iter_mut().for_each(|value| *value = (*value - largest).exp());
-        }
+        self.domain.convert_to_weights(probabilities);
         let total: f64 = probabilities.iter().sum();
         probabilities.iter_mut().for_each(|value| *value /= total);
     }
