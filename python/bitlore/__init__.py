@@ -5,7 +5,9 @@ from typing import TYPE_CHECKING, Any
 
 from bitlore._core import __version__, simd_level, simd_levels
 from bitlore._loading import load
+from bitlore.art1 import VigilanceSweep, sweep_vigilance
 from bitlore.basis import Basis, best_basis, read_basis, write_basis_files
+from bitlore.categories import Categories, read_categories
 from bitlore.dataset import Dataset, read_data
 from bitlore.errors import BitloreError, ImpossibleEvidenceError, InputError, LimitError
 from bitlore.graph import (
@@ -18,15 +20,20 @@ from bitlore.graph import (
     write_model,
 )
 from bitlore.infer import Assignment, Explanation, Inference, Marginals
+from bitlore.vocabulary import Vocabulary
 
 if TYPE_CHECKING:
+    from bitlore.art1.estimators import ART1, ART1Classifier
     from bitlore.basis.transformer import BasisTransformer
 
 __all__ = [
+    "ART1",
+    "ART1Classifier",
     "Assignment",
     "Basis",
     "BasisTransformer",
     "BitloreError",
+    "Categories",
     "Dataset",
     "Explanation",
     "FactorGraph",
@@ -35,10 +42,13 @@ __all__ = [
     "InputError",
     "LimitError",
     "Marginals",
+    "VigilanceSweep",
+    "Vocabulary",
     "__version__",
     "best_basis",
     "load",
     "read_basis",
+    "read_categories",
     "read_data",
     "read_evidence",
     "read_model",
@@ -46,13 +56,18 @@ __all__ = [
     "read_virtual_evidence",
     "simd_level",
     "simd_levels",
+    "sweep_vigilance",
     "write_basis_files",
     "write_evidence",
     "write_model",
 ]
 
 # These import scikit-learn, which takes a second.
-_LAZY = {"BasisTransformer": "bitlore.basis.transformer"}
+_LAZY = {
+    "ART1": "bitlore.art1.estimators",
+    "ART1Classifier": "bitlore.art1.estimators",
+    "BasisTransformer": "bitlore.basis.transformer",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from numbers import Integral
+from typing import Any
 
 import numpy as np
 
@@ -11,13 +12,47 @@ DEFAULT_MAX_HOURS = 24.0
 _LARGEST = 2**31 - 1
 
 
-def optional_count(name: str, value: object) -> int | None:
-    """None, or a whole number from 1 up. Huge ones are capped, as they all mean no limit."""
-    if value is None:
-        return None
+def positive_count(name: str, value: object) -> int:
+    """A whole number from 1 up. Huge ones are capped, as they all mean no limit."""
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < 1:
         raise InputError(f"{name} must be a whole number of at least 1, not {value!r}")
     return min(int(value), _LARGEST)
+
+
+def optional_count(name: str, value: object) -> int | None:
+    return None if value is None else positive_count(name, value)
+
+
+def flag(name: str, value: object) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        raise InputError(f"{name} must be True or False, not {value!r}")
+    return bool(value)
+
+
+def optional_flag(name: str, value: object) -> bool | None:
+    if value is not None and not isinstance(value, bool):
+        raise InputError(f"{name} must be True, False or None, not {value!r}")
+    return value
+
+
+def number(name: str, value: object) -> float:
+    if isinstance(value, bool) or not isinstance(value, int | float | np.integer | np.floating):
+        raise InputError(f"{name} must be a number, not {value!r}")
+    # Through its decimals, so that a float32 of 0.6 stays 0.6.
+    return float(str(value))
+
+
+def check_image_shape(shape: Any, n_cells: int) -> None:
+    sides = np.asarray(shape)
+    if (
+        sides.shape != (2,)
+        or sides.dtype.kind not in "iu"
+        or min(sides) < 1
+        or sides.prod() != n_cells
+    ):
+        raise InputError(
+            f"shape must be a height and a width that hold {n_cells} cells, not {shape!r}"
+        )
 
 
 def positive_number(name: str, value: object) -> float:

@@ -1,8 +1,10 @@
 from collections.abc import Callable, Sequence
-from typing import Any, Self, TypedDict, final, type_check_only
+from typing import Any, Self, TypeAlias, TypedDict, final, type_check_only
 
 import numpy as np
 from numpy.typing import NDArray
+
+from bitlore.art1.settings import Settings
 
 __all__ = [
     "Basis",
@@ -12,10 +14,16 @@ __all__ = [
     "Runner",
     "__version__",
     "best_basis",
+    "canonical_values",
+    "check_art1",
     "check_basis_width",
+    "extend_art1",
+    "fit_art1",
     "pack",
-    "pack_ones",
+    "pack_sparse",
+    "predict_art1",
     "read_bif",
+    "read_categories",
     "read_evidence",
     "read_query",
     "read_text",
@@ -41,10 +49,10 @@ class Bits:
     def shape(self) -> tuple[int, int]: ...
     def unpack(self, runner: Runner) -> NDArray[np.uint8]: ...
 
+_Sparse: TypeAlias = tuple[NDArray[np.uintp], NDArray[np.uint32], int]
+
 def pack(array: NDArray[Any], runner: Runner) -> Bits: ...
-def pack_ones(
-    shape: tuple[int, int], rows: NDArray[np.uintp], columns: NDArray[np.uintp], runner: Runner
-) -> Bits: ...
+def pack_sparse(rows: _Sparse, runner: Runner) -> Bits: ...
 def simd_level() -> str: ...
 def simd_levels() -> list[str]: ...
 
@@ -56,6 +64,45 @@ class Table(TypedDict):
     line_runs: list[tuple[int, int]]
 
 def read_text(text: bytes, header: bool | None, n_columns: int | None, runner: Runner) -> Table: ...
+
+@type_check_only
+class Categories(TypedDict):
+    codes: NDArray[np.uint8 | np.uint32]
+    values: list[list[str]]
+    names: list[str] | None
+    has_row_labels: bool
+    line_runs: list[tuple[int, int]]
+
+def canonical_values(values: Sequence[str]) -> list[str]: ...
+def read_categories(
+    text: bytes, header: bool | None, known_values: Sequence[str], runner: Runner
+) -> Categories: ...
+
+_Prototypes: TypeAlias = tuple[NDArray[np.uint64], int]
+
+@type_check_only
+class Fit(TypedDict):
+    prototypes: NDArray[np.uint64]
+    labels: NDArray[np.int32]
+    history: list[tuple[int, float, int]]
+
+def check_art1(settings: Settings) -> None: ...
+def fit_art1(
+    rows: Bits | _Sparse,
+    classes: NDArray[np.uint32] | None,
+    settings: Sequence[Settings],
+    runner: Runner,
+) -> list[Fit]: ...
+def extend_art1(
+    prototypes: _Prototypes,
+    rows: Bits | _Sparse,
+    classes: tuple[list[int], list[int]] | None,
+    settings: Settings,
+    runner: Runner,
+) -> Fit: ...
+def predict_art1(
+    prototypes: _Prototypes, rows: Bits | _Sparse, settings: Settings, reject: bool, runner: Runner
+) -> NDArray[np.int32]: ...
 
 @type_check_only
 class Scores(TypedDict):

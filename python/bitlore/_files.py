@@ -3,13 +3,17 @@
 import gzip
 import lzma
 import os
+import re
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
 
 from bitlore.errors import BitloreError, InputError
 
@@ -17,6 +21,9 @@ PathLike: TypeAlias = str | os.PathLike[str]
 
 _DECOMPRESSORS: dict[str, Callable[[Path, str], Any]] = {".gz": gzip.open, ".xz": lzma.open}
 _COMPRESSORS: dict[str, Callable[[bytes], bytes]] = {".gz": gzip.compress, ".xz": lzma.compress}
+_NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?")
+# Any separator that a reader may choose, and what would start a comment.
+_NEEDS_QUOTES = re.compile(r'[",;|\t\r\n]|^#')
 
 
 def without_compression(path: PathLike) -> Path:
@@ -48,7 +55,7 @@ def reading(path: PathLike) -> Iterator[IO[bytes]]:
 @dataclass
 class _Changes:
     new_folders: list[Path] = field(default_factory=list)
-    # From each temporary file to its final name.
+    # From each final name to its temporary file.
     renames: dict[Path, Path] = field(default_factory=dict)
     removals: list[Path] = field(default_factory=list)
 
@@ -66,12 +73,12 @@ def all_or_nothing() -> Iterator[_Changes]:
     token = _changes.set(changes)
     try:
         yield changes
-        for temporary, final in changes.renames.items():
+        for final, temporary in changes.renames.items():
             temporary.replace(final)
-        for stale in set(changes.removals) - set(changes.renames.values()):
+        for stale in set(changes.removals) - changes.renames.keys():
             stale.unlink(missing_ok=True)
     except BaseException:
-        for undo in [path.unlink for path in changes.renames] + [
+        for undo in [path.unlink for path in changes.renames.values()] + [
             folder.rmdir for folder in reversed(changes.new_folders)
         ]:
             with suppress(OSError):
@@ -99,12 +106,13 @@ def writing(path: PathLike) -> Iterator[IO[bytes]]:
     final = Path(os.path.realpath(path))
     temporary = final.with_name(f".bitlore-{os.urandom(8).hex()}.tmp")
     with all_or_nothing() as changes:
-        if final in changes.renames.values():
+        if final in changes.renames:
             raise InputError(f"{path}: two results would share this file; choose another name")
-        changes.renames[temporary] = final
+        changes.renames[final] = temporary
         try:
-            changes.new_folders += [up for up in reversed(final.parents) if not up.exists()]
-            final.parent.mkdir(parents=True, exist_ok=True)
+            if not final.parent.is_dir():
+                changes.new_folders += [up for up in reversed(final.parents) if not up.exists()]
+                final.parent.mkdir(parents=True, exist_ok=True)
             with temporary.open("xb") as stream:
                 yield stream
         except OSError as error:
@@ -116,6 +124,29 @@ def write_bytes(path: PathLike, content: bytes) -> None:
     """Write a whole file, compressed if its name says so."""
     with writing(path) as stream:
         stream.write(_COMPRESSORS.get(Path(path).suffix.lower(), bytes)(content))
+
+
+def csv_bytes(rows: Iterable[Iterable[object]]) -> bytes:
+    """CSV in which text stays text in a spreadsheet."""
+    return "".join(",".join(map(csv_cell, row)) + "\n" for row in rows).encode()
+
+
+def csv_cell(value: object) -> str:
+    text = str(value)
+    if not isinstance(value, str):
+        return text
+    # A spreadsheet would run it as a formula.
+    if text.lstrip().startswith(("=", "+", "-", "@")) and not _NUMBER.fullmatch(text):
+        text = f"'{text}"
+    return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
+
+
+def bit_lines(bits: NDArray[np.uint8]) -> bytes:
+    """Rows of 0 and 1 as CSV."""
+    # The low byte of each pair is the digit, and the high one what follows it.
+    pairs = np.add(bits, ord("0") + 256 * ord(","), dtype="<u2")
+    pairs[:, -1] -= 256 * (ord(",") - ord("\n"))
+    return pairs.tobytes()
 
 
 def remove_unless_rewritten(path: Path) -> None:

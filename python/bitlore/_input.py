@@ -1,5 +1,6 @@
 """Turning any table into packed bits, and row weights into counts."""
 
+import math
 from collections.abc import Callable, Sized
 from typing import Any, TypeAlias
 
@@ -12,35 +13,57 @@ from bitlore.errors import InputError, NotBinaryError
 
 # A Dataset, an array, nested lists, a pandas or polars frame, or a SciPy sparse matrix.
 Table: TypeAlias = Any
+# Packed, or sparse: where each row starts, the columns of the ones, and the width.
+Rows: TypeAlias = _core.Bits | tuple[NDArray[np.uintp], NDArray[np.uint32], int]
 
 _BINARY_VALUES = {0: 0, 1: 1, -1: -1}
 _NOT_BINARY = 2
 
 
 def column_names(X: Table) -> tuple[str, ...] | None:
-    if isinstance(X, Dataset):
-        return X.names
-    return tuple(map(str, X.columns)) if _is_frame(X) else None
+    return tuple(map(str, X.columns)) if _is_frame(X) else getattr(X, "names", None)
 
 
 def as_bits(X: Table, runner: _core.Runner, check_width: Callable[[int], None]) -> _core.Bits:
     """Pack binary data. `check_width` may refuse the number of columns before any work is done."""
+    rows = as_rows(X, runner, check_width)
+    return rows if isinstance(rows, _core.Bits) else _core.pack_sparse(rows, runner)
+
+
+def as_rows(
+    X: Table,
+    runner: _core.Runner,
+    check_width: Callable[[int], None] | None = None,
+    threshold: float | None = None,
+) -> Rows:
+    """Like `as_bits`, but a sparse matrix stays sparse. Values above a `threshold` are ones."""
     is_sparse = hasattr(X, "tocoo")
-    table = X if is_sparse or _is_frame(X) else _as_array(X)
-    if 0 in table.shape[:2]:
-        raise InputError(f"the data has no {'rows' if table.shape[0] == 0 else 'columns'}")
-    if len(table.shape) != 2:
-        raise InputError(
-            f"the data must have rows and columns, but its shape is {table.shape}; reshape it"
-        )
-    check_width(table.shape[1])
+    table = X if is_sparse or _is_frame(X) else as_array(X)
+    check_shape(table.shape)
+    if check_width:
+        check_width(table.shape[1])
     try:
         if is_sparse:
-            return _pack_sparse(table, runner)
+            return _sparse_rows(table, threshold, runner)
+        if threshold is not None:
+            table = _above(table, threshold)
         return _core.pack(_frame_numbers(table) if _is_frame(table) else _numbers(table), runner)
     except NotBinaryError as error:
         row, column = error.args
         raise InputError(_describe_bad_cell(X, table, row, column)) from None
+
+
+def rows_shape(rows: Rows) -> tuple[int, int]:
+    return rows.shape if isinstance(rows, _core.Bits) else (len(rows[0]) - 1, rows[2])
+
+
+def check_shape(shape: tuple[int, ...]) -> None:
+    if 0 in shape[:2]:
+        raise InputError(f"the data has no {'rows' if shape[0] == 0 else 'columns'}")
+    if len(shape) != 2:
+        raise InputError(
+            f"the data must have rows and columns, but its shape is {shape}; reshape it"
+        )
 
 
 def as_counts(weights: ArrayLike | None) -> NDArray[np.uint64] | None:
@@ -69,7 +92,7 @@ def _frame_column(frame: Table, column: int) -> NDArray[Any]:
     return np.asarray(frame.iloc[:, column] if hasattr(frame, "iloc") else frame.to_series(column))
 
 
-def _as_array(X: Table) -> NDArray[Any]:
+def as_array(X: Table) -> NDArray[Any]:
     if isinstance(X, str | bytes) or hasattr(X, "__fspath__"):
         raise InputError("expected a table, not a file's name; read it with bitlore.read_data")
     if isinstance(X, np.ma.MaskedArray):
@@ -119,18 +142,44 @@ def _frame_numbers(frame: Table) -> NDArray[Any]:
     return np.stack(columns).T
 
 
-def _pack_sparse(matrix: Table, runner: _core.Runner) -> _core.Bits:
-    entries = matrix.tocsr(copy=True)
-    entries.sum_duplicates()
-    entries.eliminate_zeros()
-    if entries.nnz == matrix.shape[0] * matrix.shape[1]:
+def _above(values: Any, threshold: float) -> NDArray[np.bool_]:
+    try:
+        array = np.asarray(values, float if np.asarray(values).dtype == object else None)
+        # The extremes show any NaN or infinity, and take no memory.
+        extremes = [array.min(initial=0), array.max(initial=0)] if array.dtype.kind == "f" else []
+        if (
+            array.dtype.kind in "biuf"
+            and np.isfinite(extremes).all()
+            and not np.ma.is_masked(values)
+        ):
+            # A whole threshold spares whole numbers their conversion to floats.
+            return array > (math.floor(threshold) if array.dtype.kind in "iu" else threshold)
+    except (TypeError, ValueError):
+        pass
+    raise InputError("only finite numbers can be binarized")
+
+
+def _sparse_rows(matrix: Table, threshold: float | None, runner: _core.Runner) -> Rows:
+    entries = matrix.tocsr()
+    if not entries.has_canonical_format:
+        entries = entries.copy()
+        entries.sum_duplicates()
+    values, starts, columns = entries.data, entries.indptr, entries.indices
+    if threshold is not None:
+        if threshold < 0:
+            raise InputError("a negative binarize would make a sparse matrix dense")
+        values = _above(values, threshold)
+    elif entries.nnz == matrix.shape[0] * matrix.shape[1]:
+        # Only a full matrix can hold -1 and +1.
         return _core.pack(_numbers(entries.toarray()), runner)
-    entries = entries.tocoo()
-    is_bad = entries.data != 1
-    if is_bad.any():
-        raise NotBinaryError(int(entries.row[is_bad][0]), int(entries.col[is_bad][0]))
-    rows, columns = entries.row.astype(np.uintp), entries.col.astype(np.uintp)
-    return _core.pack_ones(matrix.shape, rows, columns, runner)
+    if len(values) and not values.min() == values.max() == 1:
+        if (is_bad := (values != 0) & (values != 1)).any():
+            at = int(is_bad.argmax())
+            raise NotBinaryError(int(np.searchsorted(starts, at, "right")) - 1, int(columns[at]))
+        ones = np.flatnonzero(values)
+        starts, columns = np.searchsorted(ones, starts), columns[ones]
+    columns = columns.view(np.uint32) if columns.dtype == np.int32 else columns.astype(np.uint32)
+    return starts.astype(np.uintp), np.ascontiguousarray(columns), matrix.shape[1]
 
 
 def _describe_bad_cell(X: Table, table: Table, row: int, column: int) -> str:

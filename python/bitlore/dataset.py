@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from bitlore import _core
-from bitlore._arguments import optional_count
+from bitlore._arguments import optional_count, optional_flag
 from bitlore._files import PathLike, reading, without_compression
 from bitlore._running import ProgressOption, running
 from bitlore.errors import InputError
@@ -50,12 +50,17 @@ class Dataset:
 
     def locate(self, row: int, column: int) -> str:
         """Where a cell stands in the file. In a text file, lines and columns count from 1."""
-        if not self._line_runs:
-            return f"{self.path}: row {row}, column {column}"
-        run = bisect_right(self._line_runs, row, key=lambda start: start[0]) - 1
-        first_row, first_line = self._line_runs[run]
-        line = first_line + row - first_row
-        return f"{self.path}: line {line}, column {column + 1 + self.has_row_labels}"
+        return locate_cell(self.path, self._line_runs, row, column + self.has_row_labels)
+
+
+def locate_cell(
+    path: str | None, line_runs: Sequence[tuple[int, int]], row: int, column: int
+) -> str:
+    source = f"{path}: " if path else ""
+    if not line_runs:
+        return f"{source}row {row}, column {column}"
+    first_row, first_line = line_runs[bisect_right(line_runs, row, key=lambda run: run[0]) - 1]
+    return f"{source}line {first_line + row - first_row}, column {column + 1}"
 
 
 def read_data(
@@ -78,8 +83,7 @@ def read_data(
         InputError: With the file, the place and the cause. No row is ever skipped.
     """
     n_columns = optional_count("n_columns", n_columns)
-    if header is not None and not isinstance(header, bool):
-        raise InputError(f"header must be True, False or None, not {header!r}")
+    header = optional_flag("header", header)
     with reading(path) as stream, running(None, progress) as runner:
         if without_compression(path).suffix.lower() == ".npy":
             return Dataset(_read_npy(stream, n_columns), str(path))

@@ -13,8 +13,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("file", type=Path, metavar="FILE", help="digit lines, CSV, TSV or .npy; also .gz and .xz")
     add("n", type=common.count, nargs="?", metavar="N", help="keep only the first N columns")
-    add("--header", action="store_true", default=None, help="the table's first line holds names")
-    add("--no-header", action="store_false", dest="header", help="it does not (default: detect)")
+    common.add_header_options(parser)
     add("--out", type=Path, default="OUTPUT", metavar="DIR", help="for results (default: OUTPUT)")
     add("--trace", action="store_true", help="also write the state after each order of each pass")
     add("--full", action="store_true", help="print every operator and the inverse, however many")

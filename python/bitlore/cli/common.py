@@ -2,15 +2,19 @@
 
 import json
 import os
+import re
 import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
 from bitlore._arguments import DEFAULT_MAX_HOURS
 from bitlore._files import check_replaceable
-from bitlore._text import printable
+from bitlore._text import printable, table_lines
 from bitlore.errors import InputError
 
 SHORT_TABLE_ROWS = 20
@@ -22,15 +26,27 @@ def count(text: str) -> int:
     return int(text)
 
 
-def add_shared_options(parser: ArgumentParser) -> None:
+def shape(text: str) -> tuple[int, int]:
+    if not (sides := re.fullmatch(r"(\d{1,9})[xX,](\d{1,9})", text)):
+        raise ArgumentTypeError(f"expected a height and a width, such as 28x28, not {text!r}")
+    return int(sides[1]), int(sides[2])
+
+
+def add_header_options(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--header", action="store_true", default=None, help="the table's first line holds names")
+    add("--no-header", action="store_false", dest="header", help="it does not (default: detect)")
+
+
+def add_shared_options(parser: ArgumentParser, *, has_plot: bool = True) -> None:
     group = parser.add_argument_group("shared options")
     group.add_argument("--json", action="store_true", help="print one JSON object, not a table")
     group.add_argument("--threads", type=count, metavar="T", help="default: all cores")
     group.add_argument("--seed", type=int, help="for methods that draw random numbers")
     group.add_argument("--quiet", action="store_true", help="no progress bar and no messages")
-    group.add_argument(
-        "--plot", type=Path, metavar="FILE", help="draw the result (.png, .pdf, .svg)"
-    )
+    parser.set_defaults(plot=None)
+    if has_plot:
+        group.add_argument("--plot", type=Path, metavar="FILE", help="draw it (.png, .pdf, .svg)")
     group.add_argument("--save", type=Path, metavar="FILE", help="save the result for bitlore.load")
 
 
@@ -59,9 +75,13 @@ def check_outputs(options: Namespace, *inputs: Path | None, out: Path | None = N
         check_replaceable(path)
         check_folder(path.parent)
     if options.plot:
-        from bitlore.plot import figure_format
+        check_plot(options.plot)
 
-        figure_format(options.plot)
+
+def check_plot(path: Path) -> None:
+    from bitlore.plot import figure_format
+
+    figure_format(path)
 
 
 def check_folder(folder: Path) -> None:
@@ -74,14 +94,18 @@ def save_and_plot(result: Any, options: Namespace) -> None:
     if options.save:
         result.save(options.save)
     if options.plot:
-        from matplotlib import pyplot
+        save_plot(result.plot, options.plot)
 
-        from bitlore.plot import save_figure
 
-        pyplot.switch_backend("agg")
-        figure = result.plot()
-        save_figure(figure, options.plot)
-        pyplot.close(figure)
+def save_plot(draw: Callable[[], Any], path: Path) -> None:
+    from matplotlib import pyplot
+
+    from bitlore.plot import save_figure
+
+    pyplot.switch_backend("agg")
+    figure = draw()
+    save_figure(figure, path)
+    pyplot.close(figure)
 
 
 def note(options: Namespace, message: str) -> None:
@@ -96,6 +120,39 @@ def print_json(values: dict[str, Any]) -> None:
 
 def print_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
     """Print numbers aligned to the right, and then a last column of text."""
-    widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
-    for *numbers, text in (header, *rows):
-        print(*map(str.rjust, numbers, widths), printable(text), sep="  ")
+    print(*table_lines(header, rows), sep="\n")
+
+
+def confusion(
+    true: Sequence[Any], predicted: Sequence[Any], known: Sequence[Any]
+) -> tuple[list[Any], NDArray[np.intp]]:
+    """The known classes and then any others, and the counts by true class and prediction."""
+    positions = {name: at for at, name in enumerate(dict.fromkeys([*known, *true]))}
+    n = len(positions)
+    cells = [n * positions[a] + positions[b] for a, b in zip(true, predicted, strict=True)]
+    return list(positions), np.bincount(cells, minlength=n * n).reshape(n, n)
+
+
+def print_confusion(matrix: ArrayLike, classes: Sequence[object]) -> None:
+    """Print counts by true class and prediction, or the commonest mistakes if that is too wide."""
+    counts, names = np.asarray(matrix), [printable(str(name), 40) for name in classes]
+    if len(names) > SHORT_TABLE_ROWS:
+        wrong = np.where(np.eye(len(names), dtype=bool), 0, counts)
+        worst = np.argsort(-wrong, axis=None, kind="stable")[
+            : min(SHORT_TABLE_ROWS, np.count_nonzero(wrong))
+        ]
+        pairs = zip(*np.unravel_index(worst, wrong.shape), strict=True)
+        print_table(
+            ("rows", "true", "taken for"),
+            [(str(wrong[a, b]), names[a], names[b]) for a, b in pairs],
+        )
+        return
+    if sum(map(len, names)) > 60:
+        header = [f"({at})" for at in range(1, len(names) + 1)]
+        names = [f"{number} {name}" for number, name in zip(header, names, strict=True)]
+    else:
+        header = names
+    print("Predictions across, true classes down:")
+    print_table(
+        (*header, ""), [(*map(str, row), name) for row, name in zip(counts, names, strict=True)]
+    )

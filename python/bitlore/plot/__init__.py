@@ -8,8 +8,18 @@ if find_spec("matplotlib") is None:
         name="matplotlib",
     )
 
+from bitlore.plot.art1 import plot_sweep
 from bitlore.plot.basis import plot_basis
+from bitlore.plot.confusion import plot_confusion
 from bitlore.plot.inference import plot_explanation, plot_marginals
 from bitlore.plot.saving import figure_format, save_figure
 
-__all__ = ["figure_format", "plot_basis", "plot_explanation", "plot_marginals", "save_figure"]
+__all__ = [
+    "figure_format",
+    "plot_basis",
+    "plot_confusion",
+    "plot_explanation",
+    "plot_marginals",
+    "plot_sweep",
+    "save_figure",
+]

@@ -1,6 +1,6 @@
 //! Arrays to packed bits and back.
 
-use bitlore::bits::{BitMatrix, Cell, Simd};
+use bitlore::bits::{BitMatrix, Cell, Simd, SparseBits};
 use numpy::prelude::*;
 use numpy::{Element, PyArray2, PyReadonlyArray1, PyUntypedArray};
 use pyo3::exceptions::PyTypeError;
@@ -60,16 +60,21 @@ fn pack_typed<T: Cell + Element>(array: &Bound<PyArray2<T>>, runner: &Runner) ->
     runner.call_sized(array.py(), cells.len(), job).map(Bits)
 }
 
+/// Compressed sparse rows: where each starts, the columns of their ones, and the width.
+#[derive(FromPyObject)]
+pub struct Sparse<'py>(PyReadonlyArray1<'py, usize>, PyReadonlyArray1<'py, u32>, usize);
+
+impl Sparse<'_> {
+    pub fn view(&self) -> PyResult<SparseBits<'_>> {
+        SparseBits::new(self.0.as_slice()?, self.1.as_slice()?, self.2).or_raise()
+    }
+}
+
 #[pyfunction]
-pub fn pack_ones(
-    shape: (usize, usize),
-    rows: PyReadonlyArray1<usize>,
-    columns: PyReadonlyArray1<usize>,
-    runner: &Runner,
-) -> PyResult<Bits> {
-    let positions = rows.as_slice()?.iter().copied().zip(columns.as_slice()?.iter().copied());
-    let job = |_: &_| BitMatrix::from_ones(shape.0, shape.1, positions);
-    runner.call_sized(rows.py(), rows.len(), job).map(Bits)
+pub fn pack_sparse(py: Python, rows: Sparse, runner: &Runner) -> PyResult<Bits> {
+    let rows = rows.view()?;
+    let n_cells = rows.n_rows().saturating_mul(rows.n_columns());
+    runner.call_sized(py, n_cells, |run| rows.pack(run)).map(Bits)
 }
 
 /// The vector level in use: "avx512", "avx2", "neon" or "portable".

@@ -1,5 +1,6 @@
 //! The module `bitlore._core`. It converts arguments and results, and nothing else.
 
+mod art1;
 mod basis;
 mod bits;
 mod data;
@@ -13,11 +14,13 @@ mod _core {
     use pyo3::prelude::*;
 
     #[pymodule_export]
+    use crate::art1::{check_art1, extend_art1, fit_art1, predict_art1};
+    #[pymodule_export]
     use crate::basis::{Basis, best_basis, check_basis_width, score, trace};
     #[pymodule_export]
-    use crate::bits::{Bits, pack, pack_ones, simd_level, simd_levels};
+    use crate::bits::{Bits, pack, pack_sparse, simd_level, simd_levels};
     #[pymodule_export]
-    use crate::data::read_text;
+    use crate::data::{canonical_values, read_categories, read_text};
     #[pymodule_export]
     use crate::graph::{
         Graph, read_bif, read_evidence, read_query, read_uai, read_virtual_evidence,

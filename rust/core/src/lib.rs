@@ -19,12 +19,14 @@
 //! # Ok::<(), bitlore::Error>(())
 //! ```
 
+pub mod art1;
 pub mod basis;
 pub mod bits;
 pub mod data;
 mod error;
 pub mod graph;
 pub mod infer;
+mod memory;
 mod run;
 #[cfg(test)]
 mod testing;

@@ -50,6 +50,23 @@ impl BitMatrix {
         Ok(matrix)
     }
 
+    /// A matrix from its [`Self::words`].
+    pub fn from_words(words: Vec<u64>, n_columns: usize) -> Result<Self> {
+        let matrix = Self { words, ..Self::zeros(0, n_columns)? };
+        let width = matrix.words_per_row();
+        let spare = !(u64::MAX >> (64 * width - n_columns));
+        let is_whole = matrix.words.len().is_multiple_of(width);
+        if !is_whole || matrix.rows().any(|row| row[width - 1] & spare != 0) {
+            reject!("{} words are not rows of {n_columns} bits", matrix.words.len());
+        }
+        Ok(matrix)
+    }
+
+    /// The words of all rows, one row after another.
+    pub fn words(&self) -> &[u64] {
+        &self.words
+    }
+
     /// The number of rows.
     pub fn n_rows(&self) -> usize {
         self.words.len() / self.words_per_row()
@@ -108,8 +125,9 @@ impl BitMatrix {
         self.n_columns.div_ceil(64)
     }
 
-    pub(crate) fn words(&self) -> &[u64] {
-        &self.words
+    pub(crate) fn push_row(&mut self, row: &[u64]) {
+        assert_eq!(row.len(), self.words_per_row());
+        self.words.extend_from_slice(row);
     }
 
     pub(crate) fn row_mut(&mut self, row: usize) -> &mut [u64] {

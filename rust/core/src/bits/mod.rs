@@ -5,6 +5,8 @@ mod matrix;
 mod pack;
 mod popcount;
 mod simd;
+mod sparse;
+mod tally;
 mod tiles;
 mod transpose;
 
@@ -13,6 +15,8 @@ pub use matrix::BitMatrix;
 pub use pack::Cell;
 pub use popcount::Block;
 pub use simd::Simd;
+pub use sparse::SparseBits;
+pub(crate) use tally::{GROUP, PerCounter, Tally};
 pub(crate) use tiles::{Tile, Tiles};
 
 /// The positions of a word's set bits, lowest first.
@@ -23,4 +27,16 @@ pub(crate) fn ones(mut word: u64) -> impl Iterator<Item = usize> {
         word &= word.wrapping_sub(1);
         position
     })
+}
+
+/// The positions of the set bits in a row of words, lowest first.
+#[inline(always)]
+pub(crate) fn ones_of(words: &[u64]) -> impl Iterator<Item = usize> {
+    words.iter().enumerate().flat_map(|(at, &word)| ones(word).map(move |bit| 64 * at + bit))
+}
+
+/// The number of bits that two rows of words share.
+#[inline(always)]
+pub(crate) fn count_shared(left: &[u64], right: &[u64]) -> u32 {
+    left.iter().zip(right).map(|(left, right)| (left & right).count_ones()).sum()
 }

@@ -13,6 +13,18 @@ pub fn transpose_words(words: impl Iterator<Item = u64>, blocks: &mut [Block; 64
     // Each lane now holds a 64 by 64 square. Swap its off-diagonal quarters, then theirs, and so on.
     swap_quarters::<32>(blocks, 0x0000_0000_ffff_ffff);
     swap_quarters::<16>(blocks, 0x0000_ffff_0000_ffff);
+    swap_small_quarters(blocks);
+}
+
+/// Transposes each square that 16 bits of the 16 blocks form.
+#[inline(always)]
+pub fn transpose_halves(mut blocks: [Block; 16]) -> [Block; 16] {
+    swap_small_quarters(&mut blocks);
+    blocks
+}
+
+#[inline(always)]
+fn swap_small_quarters(blocks: &mut [Block]) {
     swap_quarters::<8>(blocks, 0x00ff_00ff_00ff_00ff);
     swap_quarters::<4>(blocks, 0x0f0f_0f0f_0f0f_0f0f);
     swap_quarters::<2>(blocks, 0x3333_3333_3333_3333);
@@ -20,7 +32,7 @@ pub fn transpose_words(words: impl Iterator<Item = u64>, blocks: &mut [Block; 64
 }
 
 #[inline(always)]
-fn swap_quarters<const SIZE: usize>(blocks: &mut [Block; 64], low_bits: u64) {
+fn swap_quarters<const SIZE: usize>(blocks: &mut [Block], low_bits: u64) {
     for square in blocks.chunks_exact_mut(2 * SIZE) {
         let (upper, lower) = square.split_at_mut(SIZE);
         for (upper, lower) in upper.iter_mut().zip(lower) {

@@ -23,6 +23,19 @@ pub fn value(cell: &str) -> Option<i16> {
     }
 }
 
+/// One spelling for what programs write in several ways: 4.0 is 4, and TRUE is true.
+#[inline]
+pub fn canonical(cell: &str) -> &str {
+    if let Some(word) = ["true", "false"].iter().find(|word| cell.eq_ignore_ascii_case(word)) {
+        return word;
+    }
+    let is_whole = |text: &&str| {
+        let digits = text.strip_prefix('-').unwrap_or(text);
+        !digits.is_empty() && digits.bytes().all(|byte| byte.is_ascii_digit())
+    };
+    cell.trim_end_matches('0').strip_suffix('.').filter(is_whole).unwrap_or(cell)
+}
+
 pub fn starts_with_spreadsheet_error(text: &str) -> bool {
     ERRORS.iter().any(|error| text.starts_with(error))
 }

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::cell::{complaint, is_missing, show, value};
-use super::lines::{Line, Lines, Splitter, is_comment};
+use super::lines::{Line, Lines, Splitter, is_comment, is_digit_line};
 use crate::Run;
 use crate::error::{Error, Result, reject};
 
@@ -272,7 +272,7 @@ fn repeats_numbers(cells: &[String]) -> bool {
     cells.iter().all(|cell| cell.parse::<f64>().is_ok()) && !all_differ(cells.iter())
 }
 
-fn all_differ<'a>(mut cells: impl Iterator<Item = &'a String>) -> bool {
+pub fn all_differ<'a>(mut cells: impl Iterator<Item = &'a String>) -> bool {
     let mut seen = HashSet::new();
     cells.all(|cell| seen.insert(cell))
 }
@@ -299,13 +299,8 @@ fn own_splitter(line: Line) -> Splitter {
     Splitter::new(line.separator().unwrap_or(b','))
 }
 
-fn is_digit_line(line: Line) -> bool {
-    let text = line.text.trim();
-    text.len() > 1 && text.bytes().all(|byte| byte.is_ascii_digit())
-}
-
 /// The last cell, if the cells count up from 0 or 1, as pandas names columns that have no names.
-fn counts_up_to(cells: &[String]) -> Option<usize> {
+pub fn counts_up_to(cells: &[String]) -> Option<usize> {
     let skipped = usize::from(cells[0].is_empty());
     let numbers: Vec<usize> =
         cells[skipped..].iter().map(|cell| cell.parse().ok()).collect::<Option<_>>()?;

@@ -3,11 +3,14 @@
 use csv_core::{ReadRecordResult, Reader, ReaderBuilder};
 
 use super::cell::starts_with_spreadsheet_error;
+use crate::Run;
+use crate::error::{Error, Result};
 
 /// The separators that may stand between cells, each ruling out the later ones.
-const SEPARATORS: [u8; 5] = *b"\t;,| ";
+pub const SEPARATORS: [u8; 5] = *b"\t;,| ";
 
 const MAX_JOINED_LINES: usize = 256;
+const BYTES_PER_CHECK: usize = 1 << 18;
 
 #[derive(Clone, Copy)]
 pub struct Line<'a> {
@@ -38,10 +41,6 @@ impl<'a> Lines<'a> {
 
     pub fn keep_comments(&mut self) {
         self.skips_comments = false;
-    }
-
-    pub fn bytes_left(&self) -> usize {
-        self.rest.len()
     }
 
     /// The next line, with any that a quoted cell carries it on to.
@@ -89,6 +88,11 @@ pub fn is_comment(text: &str) -> bool {
     text.starts_with('#') && !starts_with_spreadsheet_error(text)
 }
 
+pub fn is_digit_line(line: Line) -> bool {
+    let text = line.text.trim();
+    text.len() > 1 && text.bytes().all(|byte| byte.is_ascii_digit())
+}
+
 impl<'a> Iterator for Lines<'a> {
     type Item = Line<'a>;
 
@@ -114,11 +118,51 @@ impl Line<'_> {
             .into_iter()
             .find(|separator| unquoted().any(|part| part.as_bytes().contains(separator)))
     }
+
+    /// The error for a row of `found` cells, where line `width_line` has `width`.
+    pub fn wrong_width(&self, found: usize, width_line: usize, width: usize) -> Error {
+        let (number, plural) = (self.number, if found == 1 { "" } else { "s" });
+        Error::Input(format!(
+            "line {number} has {found} column{plural}, but line {width_line} has {width}"
+        ))
+    }
+}
+
+/// Counts the rows as they are read, keeps their line numbers and reports progress.
+pub struct RowLines {
+    pub n_rows: usize,
+    /// The row and line number at which each run of rows on consecutive lines starts.
+    pub runs: Vec<(usize, usize)>,
+    next_line: usize,
+    checked_at: usize,
+}
+
+impl RowLines {
+    pub fn new(rest: &Lines, run: &Run) -> Self {
+        run.begin("reading", rest.rest.len() as f64);
+        Self { n_rows: 0, runs: Vec::new(), next_line: 0, checked_at: rest.rest.len() }
+    }
+
+    #[inline]
+    pub fn add(&mut self, row: Line, rest: &Lines, run: &Run) -> Result<()> {
+        if row.number != self.next_line {
+            self.runs.push((self.n_rows, row.number));
+        }
+        (self.n_rows, self.next_line) = (self.n_rows + 1, row.number + 1);
+        let bytes_read = self.checked_at - rest.rest.len();
+        if bytes_read >= BYTES_PER_CHECK {
+            self.checked_at -= bytes_read;
+            run.advance(bytes_read as f64);
+            run.check()?;
+        }
+        Ok(())
+    }
 }
 
 /// Splits lines at one separator, by the rules of CSV. Several spaces count as one.
 pub struct Splitter {
     pub separator: u8,
+    quote: u8,
     reader: Reader,
     bytes: Vec<u8>,
     ends: Vec<usize>,
@@ -126,8 +170,26 @@ pub struct Splitter {
 
 impl Splitter {
     pub fn new(separator: u8) -> Self {
-        let reader = ReaderBuilder::new().delimiter(separator).build();
-        Self { separator, reader, bytes: Vec::new(), ends: Vec::new() }
+        Self::with_quote(separator, b'"')
+    }
+
+    pub fn with_quote(separator: u8, quote: u8) -> Self {
+        let reader = ReaderBuilder::new().delimiter(separator).quote(quote).build();
+        Self { separator, quote, reader, bytes: Vec::new(), ends: Vec::new() }
+    }
+
+    /// Visits the cells of [`Self::split`]. A line without quotes needs no CSV reader.
+    #[inline]
+    pub fn for_each(&mut self, line: &str, mut visit: impl FnMut(&str)) {
+        let bytes = line.as_bytes();
+        if self.separator == b' ' || memchr::memchr(self.quote, bytes).is_some() {
+            return self.split(line).for_each(visit);
+        }
+        let mut start = 0;
+        for cell in bytes.split(|&byte| byte == self.separator) {
+            visit(line[start..start + cell.len()].trim_ascii());
+            start += cell.len() + 1;
+        }
     }
 
     /// The cells, without their quotes and the space around them.

@@ -1,8 +1,9 @@
-//! Reading tables of small whole numbers from text.
+//! Reading tables of small whole numbers, or of categories, from text.
 //!
 //! A line is a run of digits, or cells separated by tabs, semicolons, commas, bars or spaces. Only
 //! lines that cannot be rows are skipped: blank ones, comments, titles and the header.
 
+mod categories;
 mod cell;
 mod layout;
 mod lines;
@@ -10,6 +11,8 @@ mod rows;
 #[cfg(test)]
 mod tests;
 
+pub use self::categories::{Categories, CategoryOptions, Codes, read_categories};
+pub use self::cell::canonical;
 use self::layout::Layout;
 use self::lines::Lines;
 use crate::Run;

@@ -3,11 +3,9 @@
 use super::Table;
 use super::cell::{complaint, is_missing, value};
 use super::layout::{Header, Layout, is_data};
-use super::lines::{Line, Splitter, is_comment};
+use super::lines::{Line, RowLines, Splitter, is_comment};
 use crate::Run;
 use crate::error::{Error, Result, reject};
-
-const BYTES_PER_CHECK: usize = 1 << 18;
 
 pub fn read(mut layout: Layout, n_columns: Option<usize>, run: &Run) -> Result<Table> {
     let Layout { width, width_line, has_row_labels, .. } = layout;
@@ -17,9 +15,7 @@ pub fn read(mut layout: Layout, n_columns: Option<usize>, run: &Run) -> Result<T
     }
     let table = Table { n_columns, has_row_labels, ..Table::default() };
     let mut reader = Reader { table, width, width_line, first_minus_one: None, first_other: None };
-    let mut checked_at = layout.rows.bytes_left();
-    run.begin("reading", checked_at as f64);
-    let (mut n_rows, mut expected_line) = (0, 0);
+    let mut read = RowLines::new(&layout.rows, run);
     while let Some(line) = layout.rows.next() {
         match &mut layout.splitter {
             None => reader.add_digits(line)?,
@@ -31,20 +27,12 @@ pub fn read(mut layout: Layout, n_columns: Option<usize>, run: &Run) -> Result<T
                 reader.add_cells(line, splitter)?;
             }
         }
-        if line.number != expected_line {
-            reader.table.line_runs.push((n_rows, line.number));
-        }
-        (n_rows, expected_line) = (n_rows + 1, line.number + 1);
-        let bytes_read = checked_at - layout.rows.bytes_left();
-        if bytes_read >= BYTES_PER_CHECK {
-            checked_at -= bytes_read;
-            run.advance(bytes_read as f64);
-            run.check()?;
-        }
+        read.add(line, &layout.rows, run)?;
     }
-    if n_rows == 0 {
+    if read.n_rows == 0 {
         reject!("there is a header on line {width_line}, but no rows");
     }
+    reader.table.line_runs = read.runs;
     reader.finish(layout.header)
 }
 
@@ -185,13 +173,7 @@ impl Reader {
 
     fn check_width(&self, line: Line, found: usize) -> Result<()> {
         if found != self.width {
-            let plural = if found == 1 { "" } else { "s" };
-            reject!(
-                "line {} has {found} column{plural}, but line {} has {}",
-                line.number,
-                self.width_line,
-                self.width
-            );
+            return Err(line.wrong_width(found, self.width_line, self.width));
         }
         Ok(())
     }

@@ -1,0 +1,296 @@
+"""ART1 as scikit-learn estimators."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin, ClusterMixin
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
+
+from bitlore._arguments import flag
+from bitlore._core import Runner
+from bitlore._input import Rows, Table, as_rows, column_names, rows_shape
+from bitlore._running import ProgressOption, running
+from bitlore._saving import Saved
+from bitlore.art1.network import Network
+from bitlore.art1.settings import Settings
+from bitlore.categories import Categories
+from bitlore.errors import InputError
+from bitlore.vocabulary import Vocabulary
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+@contextmanager
+def _as_input_errors() -> Iterator[None]:
+    try:
+        yield
+    except ValueError as error:
+        raise InputError(str(error)) from None
+
+
+class _Estimator(Saved, BaseEstimator):  # type: ignore[misc]
+    _network: Network
+
+    def __init__(
+        self,
+        vigilance: float = 0.5,
+        beta: float = 1.0,
+        max_passes: int = 100,
+        min_fluctuation: float = 0.05,
+        complement: bool = False,
+        uncommitted_test: bool = True,
+        binarize: float | None = None,
+        *,
+        n_threads: int | None = None,
+        progress: ProgressOption = None,
+    ) -> None:
+        self.vigilance = vigilance
+        self.beta = beta
+        self.max_passes = max_passes
+        self.min_fluctuation = min_fluctuation
+        self.complement = complement
+        self.uncommitted_test = uncommitted_test
+        self.binarize = binarize
+        self.n_threads = n_threads
+        self.progress = progress
+
+    @property
+    def cluster_centers_(self) -> NDArray[np.uint8]:
+        check_is_fitted(self)
+        return self._network.prototypes
+
+    def plot(self, shape: tuple[int, int] | None = None, max_clusters: int = 60) -> "Figure":
+        """Draw the prototypes of the largest clusters, as images if the rows have a `shape`."""
+        from bitlore.plot.art1 import plot_prototypes
+
+        check_is_fitted(self)
+        return plot_prototypes(self._network, shape, max_clusters)
+
+    def _learn(
+        self, X: Table, y: ArrayLike | None, *, is_partial: bool, classes: ArrayLike | None = None
+    ) -> Self:
+        names = Settings.__dataclass_fields__
+        settings = Settings(**{name: getattr(self, name) for name in names if hasattr(self, name)})
+        with running(self.n_threads, self.progress) as runner:
+            if is_partial and hasattr(self, "_network"):
+                network, rows = self._network, self._known_rows(X, settings, runner)
+            else:
+                vocabulary = Vocabulary.of(X) if isinstance(X, Categories) else None
+                rows = _rows(X, settings, vocabulary, runner)
+                network = Network(settings, rows_shape(rows)[1], column_names(X), vocabulary)
+            if classes is not None and np.size(classes):
+                network = network.with_more_classes(np.ravel(classes))
+            if is_partial:
+                network = network.extend(rows, y, settings, runner)
+            else:
+                network = network.fit(rows, y, runner)
+        if not (is_partial and hasattr(self, "_network")):
+            validate_data(self, X, skip_check_array=True)
+        return self._adopt(network)
+
+    def _clusters(self, X: Table, reject: bool = False) -> NDArray[np.int32]:
+        check_is_fitted(self)
+        with running(self.n_threads, self.progress) as runner:
+            rows = self._known_rows(X, self._network.settings, runner)
+            return self._network.predict(rows, flag("reject", reject), runner)
+
+    def _known_rows(self, X: Table, settings: Settings, runner: Runner) -> Rows:
+        network = self._network
+        if network.vocabulary is not None:
+            return _rows(X, settings, network.vocabulary, runner)
+        if hasattr(X, "columns") and hasattr(self, "feature_names_in_"):
+            # Wrong names are the first thing to tell, as they may be the cause of wrong values.
+            self._check_columns(X)
+            return _rows(X, settings, None, runner)
+        rows = _rows(X, settings, None, runner)
+        self._check_columns(X)
+        return rows
+
+    def _check_columns(self, X: Table) -> None:
+        with _as_input_errors():
+            validate_data(self, X, skip_check_array=True, reset=False)
+
+    def _adopt(self, network: Network) -> Self:
+        self._network = network
+        self.labels_ = network.labels
+        self.n_clusters_ = len(network.words)
+        self.cluster_sizes_ = network.sizes
+        self.history_ = network.history
+        self.n_empty_rows_ = network.n_empty_rows
+        self.vocabulary_ = network.vocabulary
+        self.n_features_in_ = (
+            len(network.vocabulary.values) if network.vocabulary else network.n_bits
+        )
+        return self
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
+
+    def _state(self) -> dict[str, Any]:
+        check_is_fitted(self)
+        parameters = self.get_params()
+        if callable(parameters["progress"]):
+            parameters["progress"] = None
+        return {
+            "parameters": parameters,
+            "network": self._network.state(),
+            "has_feature_names": hasattr(self, "feature_names_in_"),
+        }
+
+    @classmethod
+    def _from_state(cls, state: dict[str, Any]) -> Self:
+        estimator = cls(**state["parameters"])._adopt(Network.from_state(state["network"]))
+        if state["has_feature_names"]:
+            estimator.feature_names_in_ = np.array(estimator._network.names, dtype=object)
+        return estimator
+
+
+def _rows(X: Table, settings: Settings, vocabulary: Vocabulary | None, runner: Runner) -> Rows:
+    if vocabulary is not None:
+        return as_rows(vocabulary.encode(X), runner)
+    if settings.binarize is not None:
+        with _as_input_errors():
+            X = check_array(X, accept_sparse="csr", input_name="X")
+    return as_rows(X, runner, threshold=settings.binarize)
+
+
+class ART1(ClusterMixin, _Estimator):  # type: ignore[misc]
+    """Online clusters of binary rows, each with a prototype: the bits that all its members have.
+
+    `X` is any binary table, dense or sparse, or the `Categories` that `read_categories` returns.
+
+    Args:
+        vigilance: The share of a row's ones that a prototype must have, from 0 to 1. Higher values
+            give more and tighter clusters.
+        beta: A cluster scores its overlap with the row over beta plus its prototype's ones.
+        max_passes: The most passes over the rows.
+        min_fluctuation: Stop once no more than this share of the rows moves in a pass.
+        complement: Cluster `[x, 1 - x]`, so that shared zeros count too.
+        uncommitted_test: A cluster must score at least as much as a prototype of all ones.
+        binarize: Values above this are ones. By default, data that is not binary is an error.
+        n_threads: As for `best_basis`, like `progress`.
+
+    Attributes:
+        labels_: The cluster of each row of the last call, or -1 for a row of zeros.
+        cluster_centers_: The prototypes, twice as wide as the rows with `complement`.
+        n_clusters_: Their number.
+        cluster_sizes_: Each cluster's number of members.
+        history_: For each pass of the last call: `moved`, `fluctuation` and `n_clusters`.
+        n_empty_rows_: The rows of zeros, which join nothing.
+        vocabulary_: The `Vocabulary` that turns categories into bits, or None.
+    """
+
+    def fit(self, X: Table, y: object = None) -> Self:
+        """Pass over the rows until few move, and keep the pass in which the fewest did."""
+        return self._learn(X, None, is_partial=False)
+
+    def partial_fit(self, X: Table, y: object = None) -> Self:
+        """Visit more rows, once each. Parts of the data give what one pass over all of it does."""
+        return self._learn(X, None, is_partial=True)
+
+    def predict(self, X: Table, reject: bool = False) -> NDArray[np.int32]:
+        """Each row's best cluster, or -1 for a row of zeros.
+
+        With `reject`, the best of the clusters that would accept the row, or -1 if none would.
+        """
+        return self._clusters(X, reject)
+
+
+class ART1Classifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
+    """Give each row the majority class of its best `ART1` cluster.
+
+    A row of zeros gets the majority class of all clusters together.
+
+    Args:
+        match_tracking: Keep each cluster to one class, as ARTMAP does. The other arguments are
+            those of `ART1`.
+
+    Attributes:
+        classes_: The classes, sorted. The attributes of `ART1` are there too.
+        class_counts_: Each cluster's members of each class.
+        cluster_classes_: Each cluster's majority class, the first on a tie.
+    """
+
+    def __init__(
+        self,
+        vigilance: float = 0.5,
+        beta: float = 1.0,
+        max_passes: int = 100,
+        min_fluctuation: float = 0.05,
+        complement: bool = False,
+        uncommitted_test: bool = True,
+        binarize: float | None = None,
+        match_tracking: bool = False,
+        *,
+        n_threads: int | None = None,
+        progress: ProgressOption = None,
+    ) -> None:
+        shared = (vigilance, beta, max_passes, min_fluctuation, complement, uncommitted_test)
+        super().__init__(*shared, binarize, n_threads=n_threads, progress=progress)
+        self.match_tracking = match_tracking
+
+    def fit(self, X: Table, y: ArrayLike) -> Self:
+        """Cluster the rows, and count the classes in each cluster."""
+        return self._learn(X, _checked_classes(y), is_partial=False)
+
+    def partial_fit(self, X: Table, y: ArrayLike, classes: ArrayLike | None = None) -> Self:
+        """Visit more rows, once each. New classes may come at any time, listed or not."""
+        return self._learn(X, _checked_classes(y), is_partial=True, classes=classes)
+
+    def predict(self, X: Table) -> NDArray[Any]:
+        labels = self._clusters(X)
+        return self._network.classify(labels)
+
+    def predict_proba(self, X: Table) -> NDArray[np.float64]:
+        """The shares of the classes in each row's best cluster."""
+        labels = self._clusters(X)
+        return self._network.class_shares(labels)
+
+    def predict_clusters(self, X: Table, reject: bool = False) -> NDArray[np.int32]:
+        """As `ART1.predict`."""
+        return self._clusters(X, reject)
+
+    def _adopt(self, network: Network) -> Self:
+        self.classes_ = network.classes
+        self.class_counts_ = network.counts
+        self.cluster_classes_ = network.classify(np.arange(len(network.words), dtype=np.int32))
+        return super()._adopt(network)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        # The checks' two or three numeric features leave little to learn from once they are bits.
+        tags.classifier_tags.poor_score = True
+        return tags
+
+
+def _checked_classes(y: ArrayLike) -> NDArray[Any]:
+    with _as_input_errors():
+        classes: NDArray[Any] = column_or_1d(y, warn=True)
+        if classes.dtype == object and len({isinstance(each, str) for each in classes}) > 1:
+            raise ValueError("the classes must be all text or all numbers, none missing")
+        if classes.dtype.kind == "f" and not np.isfinite(classes).all():
+            raise ValueError("y contains NaN or infinity")
+        check_classification_targets(classes)
+    return classes
+
+
+def as_estimator(network: Network) -> ART1 | ART1Classifier:
+    parameters = asdict(network.settings)
+    if network.classes is not None:
+        return ART1Classifier(**parameters)._adopt(network)
+    del parameters["match_tracking"]
+    return ART1(**parameters)._adopt(network)
+
+
+def network_of(loaded: object) -> Network:
+    if not isinstance(loaded, _Estimator):
+        raise InputError(f"holds a {type(loaded).__name__}, not an ART1 network")
+    return loaded._network

@@ -1,0 +1,172 @@
+"""A trained network. It does without scikit-learn, so that the command starts quickly."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field, fields, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from bitlore import _core
+from bitlore._input import Rows, rows_shape
+from bitlore.art1.settings import Settings
+from bitlore.errors import InputError
+from bitlore.vocabulary import Vocabulary
+
+
+def _no_counts() -> NDArray[np.int64]:
+    return np.zeros((0, 1), np.int64)
+
+
+@dataclass(frozen=True, eq=False)
+class Network:
+    """Prototypes, with what they were learned from. Learning returns a new network."""
+
+    settings: Settings
+    # The bits of a row, before any complement.
+    n_bits: int
+    names: Sequence[str] | None = None
+    vocabulary: Vocabulary | None = None
+    # Sorted. Without classes, `counts` has one column.
+    classes: NDArray[Any] | None = None
+    # Each cluster's members of each class.
+    counts: NDArray[np.int64] = field(default_factory=_no_counts)
+    # The prototypes, packed.
+    words: NDArray[np.uint64] = field(default_factory=lambda: np.zeros((0, 0), np.uint64))
+    n_empty_rows: int = 0
+    # Of the last call.
+    labels: NDArray[np.int32] = field(default_factory=lambda: np.zeros(0, np.int32))
+    history: list[dict[str, Any]] = field(default_factory=list)
+
+    def fit_each(
+        self, rows: Rows, y: ArrayLike | None, settings: Sequence[Settings], runner: _core.Runner
+    ) -> list[Self]:
+        """Train this untrained network under each of the settings, side by side."""
+        start, codes = self._with_classes(y, rows)
+        tracked = codes if self.settings.match_tracking else None
+        fits = _core.fit_art1(rows, tracked, settings, runner)
+        return [start._after(fit, codes, each) for fit, each in zip(fits, settings, strict=True)]
+
+    def fit(self, rows: Rows, y: ArrayLike | None, runner: _core.Runner) -> Self:
+        return self.fit_each(rows, y, [self.settings], runner)[0]
+
+    def extend(
+        self, rows: Rows, y: ArrayLike | None, settings: Settings, runner: _core.Runner
+    ) -> Self:
+        """Go on with one pass over more rows."""
+        if settings.complement != self.settings.complement:
+            raise InputError("complement cannot change between calls to partial_fit")
+        start, codes = self._with_classes(y, rows)
+        tracked = (codes.tolist(), start.majorities.tolist()) if settings.match_tracking else None
+        fit = _core.extend_art1((self.words, self._width), rows, tracked, settings, runner)
+        return start._after(fit, codes, settings)
+
+    def predict(self, rows: Rows, reject: bool, runner: _core.Runner) -> NDArray[np.int32]:
+        return _core.predict_art1((self.words, self._width), rows, self.settings, reject, runner)
+
+    def class_shares(self, labels: NDArray[np.int32]) -> NDArray[np.float64]:
+        """The shares of the classes in each row's cluster, or in all clusters for the label -1."""
+        counts = self._counts_and_total[labels]
+        return np.asarray(counts / counts.sum(axis=1, keepdims=True))
+
+    def classify(self, labels: NDArray[np.int32]) -> NDArray[Any]:
+        assert self.classes is not None
+        return np.asarray(self.classes[self._counts_and_total.argmax(axis=1)[labels]])
+
+    @cached_property
+    def prototypes(self) -> NDArray[np.uint8]:
+        packed = self.words.astype("<u8").view(np.uint8)
+        return np.unpackbits(packed, axis=1, count=self._width, bitorder="little")
+
+    @property
+    def bit_names(self) -> Sequence[str] | None:
+        return self.vocabulary.bit_names if self.vocabulary else self.names
+
+    @property
+    def sizes(self) -> NDArray[np.int64]:
+        return np.asarray(self.counts.sum(axis=1))
+
+    @property
+    def majorities(self) -> NDArray[np.intp]:
+        return np.asarray(self.counts.argmax(axis=1))
+
+    @property
+    def n_in_majority(self) -> int:
+        """The training rows whose class is their cluster's."""
+        return int(self.counts.max(axis=1).sum())
+
+    @property
+    def best_pass(self) -> int:
+        """The position in `history` of the pass that was kept."""
+        return min(range(len(self.history)), key=lambda at: self.history[at]["moved"])
+
+    @property
+    def _width(self) -> int:
+        return self.n_bits * (2 if self.settings.complement else 1)
+
+    @cached_property
+    def _counts_and_total(self) -> NDArray[np.int64]:
+        total = self.counts.sum(axis=0)
+        return np.vstack([self.counts, total if total.any() else total + 1])
+
+    def with_more_classes(self, classes: NDArray[Any]) -> Self:
+        known = classes[:0] if self.classes is None else self.classes
+        if len(known) and isinstance(known[0], str) != isinstance(classes[0], str):
+            raise InputError(f"the classes mix text and numbers: {known[0]} and {classes[0]}")
+        merged = np.union1d(known, classes)
+        counts = np.zeros((len(self.counts), len(merged)), np.int64)
+        counts[:, np.searchsorted(merged, known)] = self.counts[:, : len(known)]
+        return replace(self, classes=merged, counts=counts)
+
+    def _with_classes(self, y: ArrayLike | None, rows: Rows) -> tuple[Self, NDArray[np.uint32]]:
+        """This network with room for the classes in `y`, and each row's position among them."""
+        n_rows = rows_shape(rows)[0]
+        if y is None:
+            if self.settings.match_tracking:
+                raise InputError("match tracking needs the classes of the rows")
+            return self, np.zeros(n_rows, np.uint32)
+        given = np.asarray(y)
+        if given.shape != (n_rows,):
+            raise InputError(f"y must have a class for each of {n_rows} rows, not {given.shape}")
+        try:
+            distinct = np.array(sorted({*given}), object) if given.dtype == object else given
+            widened = self.with_more_classes(distinct)
+        except TypeError:
+            raise InputError("the classes must be all text or all numbers, none missing") from None
+        assert widened.classes is not None
+        return widened, np.searchsorted(widened.classes, given).astype(np.uint32)
+
+    def _after(self, fit: "_core.Fit", codes: NDArray[np.uint32], settings: Settings) -> Self:
+        labels, n_classes = fit["labels"], self.counts.shape[1]
+        # Row 0 takes the label -1.
+        cells = (labels.astype(np.intp) + 1) * n_classes + codes
+        counts = np.bincount(cells, minlength=(len(fit["prototypes"]) + 1) * n_classes)
+        n_empty_rows, counts = int(counts[:n_classes].sum()), counts.reshape(-1, n_classes)[1:]
+        counts[: len(self.counts)] += self.counts
+        keys = ("moved", "fluctuation", "n_clusters")
+        return replace(
+            self,
+            settings=settings,
+            counts=counts,
+            words=fit["prototypes"],
+            n_empty_rows=self.n_empty_rows + n_empty_rows,
+            labels=labels,
+            history=[dict(zip(keys, each, strict=True)) for each in fit["history"]],
+        )
+
+    def state(self) -> dict[str, Any]:
+        state = {each.name: getattr(self, each.name) for each in fields(self)}
+        if self.classes is not None and self.classes.dtype == object:
+            state["classes"] = self.classes.tolist()
+        return state | {"settings": asdict(self.settings)}
+
+    @classmethod
+    def from_state(cls, state: dict[str, Any]) -> Self:
+        if isinstance(state["classes"], list):
+            state["classes"] = np.array(state["classes"], object)
+        network = cls(Settings(**state.pop("settings")), **state)
+        n_classes = 1 if network.classes is None else len(network.classes)
+        if network.counts.shape != (len(network.words), n_classes):
+            raise ValueError("its counts do not fit its clusters")
+        return network

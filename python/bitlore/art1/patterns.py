@@ -1,0 +1,57 @@
+"""The rows of a data file as bits, with or without noise."""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bitlore.categories import Categories
+from bitlore.errors import InputError
+
+_DRAWS_PER_STEP = 1 << 20
+
+
+def first_not_binary(table: Categories) -> str | None:
+    """The first cell at which the table stops being all 0 and 1, or all -1 and +1."""
+    numbers = _numbers(table)
+    distinct = {number for column in numbers for number in column}
+    allowed = {-1, 1} if -1 in distinct and 0 not in distinct else {0, 1}
+    return table.describe_first([[number not in allowed for number in row] for row in numbers])
+
+
+def as_binary(table: Categories, threshold: float | None) -> NDArray[np.uint8]:
+    """The bits of a binary table, or where a table of numbers is above a threshold."""
+    numbers = _numbers(table)
+    if threshold is None:
+        if fault := first_not_binary(table):
+            raise InputError(f"{fault}, but binary data holds only 0 and 1, or only -1 and +1")
+    elif fault := table.describe_first([~np.isfinite(column) for column in numbers]):  # type: ignore[misc]
+        raise InputError(f"{fault}, but only finite numbers can be binarized")
+    return table.look_up([np.greater(column, threshold or 0) for column in numbers], np.uint8)  # type: ignore[misc]
+
+
+def add_noise(bits: NDArray[np.uint8], percent: float, rng: np.random.Generator) -> int:
+    """Clear that percentage of the positions in each row, drawn with replacement.
+
+    Returns how many ones were lost.
+    """
+    n_bits = bits.shape[1]
+    n_draws = math.floor(percent * n_bits / 100 + 0.5)
+    if n_draws == 0:
+        return 0
+    n_ones, step = np.count_nonzero(bits), 1 + _DRAWS_PER_STEP // n_draws
+    for first in range(0, len(bits), step):
+        rows = bits[first : first + step]
+        np.put_along_axis(rows, rng.integers(n_bits, size=(len(rows), n_draws)), 0, axis=1)
+    return int(n_ones - np.count_nonzero(bits))
+
+
+def _numbers(table: Categories) -> list[list[float]]:
+    return [list(map(_number, values)) for values in table.values]
+
+
+def _number(text: str) -> float:
+    try:
+        return float({"false": 0, "true": 1}.get(text, text))
+    except ValueError:
+        return math.nan

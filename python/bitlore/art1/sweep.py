@@ -1,0 +1,88 @@
+"""Clusters and accuracy against vigilance."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, fields, replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from bitlore._input import Table, as_rows, rows_shape
+from bitlore._running import ProgressOption, running
+from bitlore.art1.network import Network
+from bitlore.art1.settings import Settings
+from bitlore.categories import Categories
+from bitlore.errors import InputError
+from bitlore.vocabulary import Vocabulary
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+@dataclass(frozen=True, eq=False)
+class VigilanceSweep:
+    """One entry for each vigilance.
+
+    Attributes:
+        accuracy: The share of clustered training rows whose class is their cluster's, or None.
+        test_accuracy: The share of test rows that are classified rightly, or None.
+    """
+
+    vigilance: NDArray[np.float64]
+    n_clusters: NDArray[np.int64]
+    accuracy: NDArray[np.float64] | None
+    test_accuracy: NDArray[np.float64] | None
+
+    def plot(self) -> "Figure":
+        from bitlore.plot import plot_sweep
+
+        return plot_sweep(self)
+
+
+def sweep_vigilance(
+    X: Table,
+    y: ArrayLike | None = None,
+    vigilances: Iterable[float] = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9),
+    *,
+    test: tuple[Table, ArrayLike] | None = None,
+    n_threads: int | None = None,
+    progress: ProgressOption = None,
+    **parameters: Any,
+) -> VigilanceSweep:
+    """Fit a network at each vigilance, in parallel.
+
+    Args:
+        X: The rows, as for `ART1`.
+        y: Their classes, if accuracy is wanted.
+        vigilances: The values to try.
+        test: Other rows and their classes, on which to measure accuracy too.
+        parameters: Any others of `ART1Classifier`.
+    """
+    if unknown := parameters.keys() - {each.name for each in fields(Settings)[1:]}:
+        raise InputError(f"sweep_vigilance has no parameter {min(unknown)!r}")
+    shared = Settings(**parameters)
+    settings = [replace(shared, vigilance=vigilance) for vigilance in np.ravel([*vigilances])]
+    if not settings:
+        raise InputError("vigilances must hold at least one value")
+    if test is not None and y is None:
+        raise InputError("test rows need the classes of the training rows, y")
+    encode = Vocabulary.of(X).encode if isinstance(X, Categories) else lambda X: X
+    with running(n_threads, progress) as runner:
+        rows = as_rows(encode(X), runner, threshold=shared.binarize)
+        n_bits = rows_shape(rows)[1]
+        if test is not None:
+            test_rows = as_rows(encode(test[0]), runner, threshold=shared.binarize)
+            if rows_shape(test_rows) != (np.size(test[1]), n_bits):
+                raise InputError(f"each test row must have {n_bits} columns and one class")
+        networks = Network(shared, n_bits).fit_each(rows, y, settings, runner)
+        accuracy = [each.n_in_majority / max(1, each.sizes.sum()) for each in networks]
+        test_accuracy = test and [
+            np.mean(each.classify(each.predict(test_rows, False, runner)) == np.ravel(test[1]))
+            for each in networks
+        ]
+    return VigilanceSweep(
+        np.array([each.vigilance for each in settings]),
+        np.array([len(each.words) for each in networks]),
+        None if y is None else np.array(accuracy),
+        None if test is None else np.array(test_accuracy),
+    )

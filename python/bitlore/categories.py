@@ -1,0 +1,156 @@
+"""Tables whose cells may hold any text, such as survey answers."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from bitlore import _core
+from bitlore._arguments import optional_flag
+from bitlore._files import PathLike, reading, without_compression
+from bitlore._input import Table, as_array, check_shape, column_names
+from bitlore._running import ProgressOption, running
+from bitlore.dataset import locate_cell, read_data
+from bitlore.errors import InputError
+
+_CELLS_PER_STEP = 1 << 16
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Categories:
+    """A table of text, as `read_categories` returns it. `np.asarray` gives the cells.
+
+    Attributes:
+        codes: Each cell's position among its column's values.
+        values: Each column's distinct values. In a text file, in order of first appearance.
+        names: The header, or None.
+        has_row_labels: Whether an unnamed first column of row labels was left out.
+    """
+
+    codes: NDArray[np.unsignedinteger[Any]]
+    values: Sequence[Sequence[str]]
+    names: tuple[str, ...] | None = None
+    path: str | None = None
+    has_row_labels: bool = False
+    _line_runs: Sequence[tuple[int, int]] = ()
+    # Each column's position in the file, if some were taken out.
+    _columns: Sequence[int] | None = None
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        n_rows, n_columns = self.codes.shape
+        return n_rows, n_columns
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
+        return np.asarray(self.look_up(self.values, object), dtype)
+
+    def __repr__(self) -> str:
+        return f"<Categories of {self.shape[0]} rows and {self.shape[1]} columns>"
+
+    def split(self, column: int | str) -> tuple[Self, NDArray[Any]]:
+        """The table without one column, such as the class, and that column's cells."""
+        n_columns = self.shape[1]
+        if isinstance(column, str) and self.names and self.names.count(column) == 1:
+            column = self.names.index(column)
+        if isinstance(column, str) or not -n_columns <= column < n_columns:
+            raise InputError(f"the table has no single column {column!r} among its {n_columns}")
+        kept = [other for other in range(n_columns) if other != column % n_columns]
+        rest = replace(
+            self,
+            codes=np.delete(self.codes, column, axis=1),
+            values=[self.values[other] for other in kept],
+            names=self.names and tuple(self.names[other] for other in kept),
+            _columns=[self._columns[other] for other in kept] if self._columns else kept,
+        )
+        return rest, np.array(self.values[column], object)[self.codes[:, column]]
+
+    def look_up(self, replacements: Sequence[Sequence[Any]], dtype: DTypeLike) -> NDArray[Any]:
+        """The cells, with each column's values replaced by those given for it."""
+        flat = np.array([new for column in replacements for new in column], dtype)
+        starts = np.cumsum([0, *map(len, replacements)])[:-1]
+        cells = np.empty(self.shape, dtype)
+        step = 1 + _CELLS_PER_STEP // max(1, self.shape[1])
+        for first in range(0, len(self), step):
+            cells[first : first + step] = flat.take(self.codes[first : first + step] + starts)
+        return cells
+
+    def locate(self, row: int, column: int) -> str:
+        """Where a cell stands in the file. In a text file, lines and columns count from 1."""
+        column = self._columns[column] if self._columns else column
+        return locate_cell(self.path, self._line_runs, row, column + self.has_row_labels)
+
+    def describe_first(self, is_chosen: Sequence[Sequence[bool]]) -> str | None:
+        """The place and text of the first cell with a chosen value, if there is one."""
+        if not any(map(any, is_chosen)) or not (chosen := self.look_up(is_chosen, bool)).any():
+            return None
+        return self.describe(*divmod(int(chosen.argmax()), self.shape[1]))
+
+    def describe(self, row: int, column: int) -> str:
+        """A cell's place and text."""
+        value = self.values[column][self.codes[row, column]]
+        return f"{self.locate(row, column)} holds {value!r:.40}"
+
+
+def read_categories(
+    path: PathLike,
+    header: bool | None = None,
+    *,
+    known_values: Sequence[str] = (),
+    progress: ProgressOption = None,
+) -> Categories:
+    """Read a table in which any text is a value, the empty cell and `?` included.
+
+    Args:
+        path: A file in any form that `read_data` reads.
+        header: Whether the table's first line names the columns. By default the file decides.
+        known_values: Values from an earlier file, which tell a row from a header in a short one.
+        progress: As for `best_basis`.
+
+    Raises:
+        InputError: With the file, the place and the cause. No row is ever skipped.
+    """
+    header = optional_flag("header", header)
+    if isinstance(path, str | Path) and without_compression(path).suffix.lower() == ".npy":
+        codes = np.asarray(read_data(path))
+        values = [list(map(str, range(int(largest) + 1))) for largest in codes.max(axis=0)]
+        return Categories(codes, values, path=str(path))
+    with reading(path) as stream, running(None, progress) as runner:
+        table = _core.read_categories(stream.read(), header, known_values, runner)
+    return Categories(
+        table["codes"].reshape(-1, len(table["values"])),
+        table["values"],
+        None if table["names"] is None else tuple(table["names"]),
+        str(path),
+        table["has_row_labels"],
+        table["line_runs"],
+    )
+
+
+def as_categories(X: Table) -> Categories:
+    """Any table, with its cells spelled as in a file. None and NaN are the empty cell."""
+    if isinstance(X, Categories):
+        return X
+    cells = as_array(X)
+    check_shape(cells.shape)
+    codes, values = np.empty(cells.shape, np.uint32), []
+    for column, column_cells in enumerate(cells.T):
+        known: dict[str, int] = {}
+        codes[:, column] = [known.setdefault(text, len(known)) for text in spell(column_cells)]
+        values.append(list(known))
+    return Categories(codes, values, column_names(X))
+
+
+def spell(cells: NDArray[Any]) -> list[str]:
+    """The text that each cell would have, had it been written to a file and read back."""
+    texts = [cell if isinstance(cell, str) else _text_of(cell) for cell in cells.tolist()]
+    return _core.canonical_values(texts)
+
+
+def _text_of(cell: object) -> str:
+    return "" if str(cell) in ("None", "nan", "<NA>", "NaT") else str(cell)

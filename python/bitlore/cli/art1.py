@@ -1,0 +1,271 @@
+"""Cluster binary or categorical rows with ART1, and classify a test file by the clusters."""
+
+import os
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from dataclasses import asdict, dataclass
+from decimal import Decimal, InvalidOperation
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+import bitlore
+from bitlore._arguments import check_image_shape, random_generator
+from bitlore._files import about, all_or_nothing
+from bitlore._input import as_rows
+from bitlore._running import running
+from bitlore._text import share_text
+from bitlore.art1 import patterns
+from bitlore.art1.files import ResultFiles, passes_table, totals
+from bitlore.art1.network import Network
+from bitlore.art1.settings import Settings
+from bitlore.categories import spell
+from bitlore.cli import common, tables
+from bitlore.vocabulary import match_columns
+
+
+def _percent(text: str) -> Decimal:
+    try:
+        if 0 <= (percent := Decimal(text.removesuffix("%"))) <= 100:
+            return percent
+    except InvalidOperation:
+        pass
+    raise ArgumentTypeError(f"expected a percentage from 0 to 100, not {text!r}")
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    source = parser.add_mutually_exclusive_group(required=True).add_argument
+    source("-t", "--train", type=Path, metavar="FILE", help="the rows to cluster")
+    source("--load", type=Path, metavar="FILE", help="a network that --save wrote, to test")
+    add("-T", "--test", type=Path, metavar="FILE", help="rows to classify")
+    tables.add_table_options(parser)
+    kind = parser.add_mutually_exclusive_group().add_argument
+    kind("--binary", action="store_true", help="refuse other values (default: the file decides)")
+    kind("--categorical", action="store_true", help="one bit for each value, even of 0 and 1")
+    kind("--binarize", type=float, metavar="T", help="numbers above T are ones")
+    add("-n", "--train-noise", type=_percent, default=0, metavar="PERCENT", help="of bits to clear")
+    add("-N", "--test-noise", type=_percent, default=0, metavar="PERCENT", help="the same in tests")
+    add("-o", "--prefix", default="art", help="of the result files (default: art)")
+    add("--out", type=Path, default="results", metavar="DIR", help="for them (default: results)")
+    add("--shape", type=common.shape, metavar="HxW", help="--plot draws the prototypes as images")
+    add("--sweep", type=Path, metavar="FILE", help="draw clusters and accuracy against vigilance")
+
+    add = parser.add_argument_group("learning").add_argument
+    add("-v", "--vigilance", type=float, metavar="V", help="from 0 to 1 (default: 0.5)")
+    add("-b", "--beta", type=float, metavar="B", help="above 0 (default: 1)")
+    add("-p", "--max-passes", type=common.count, metavar="P", help="default: 100")
+    add("-f", "--min-fluctuation", type=_percent, metavar="PERCENT", help="stop there (default: 5)")
+    add("--complement", action="store_const", const=True, help="count shared zeros too")
+    add(
+        "--no-uncommitted-test",
+        action="store_const",
+        const=False,
+        dest="uncommitted_test",
+        help="let vigilance alone decide",
+    )
+    add("--match-tracking", action="store_const", const=True, help="keep clusters to one class")
+    common.add_shared_options(parser)
+
+
+@dataclass
+class _Patterns:
+    bits: NDArray[np.uint8]
+    classes: NDArray[Any] | None
+    # What the result files and --json say about them.
+    facts: dict[str, Any]
+
+
+def run(options: Namespace) -> None:
+    files = ResultFiles(options.out, options.prefix)
+    settings = _check_options(options, files)
+    train_rng, test_rng = random_generator(options.seed or 0).spawn(2)
+    if options.load:
+        from bitlore.art1.estimators import network_of
+
+        loaded = bitlore.load(options.load)
+        with about(options.load):
+            network, train = network_of(loaded), None
+    else:
+        network, train = _read_training(options, settings)
+        _add_noise(train, options.train_noise, train_rng)
+    if options.shape:
+        check_image_shape(options.shape, network.n_bits)
+    test = options.test and _read_test(options, network, train)
+    if test:
+        _add_noise(test, options.test_noise, test_rng)
+
+    with running(**common.run_options(options)) as runner:
+        if train:
+            network = network.fit(as_rows(train.bits, runner), train.classes, runner)
+        if test:
+            labels = network.predict(as_rows(test.bits, runner), False, runner)
+    results = _summary(network) | ({"train": train.facts} if train else {})
+    with all_or_nothing():
+        if train:
+            files.write_training(network, train.bits, train.facts)
+        if test:
+            results["test"] = _score(network, test, labels, files)
+        if train and options.sweep:
+            results["sweep"] = _sweep(options, settings, train, test)
+        _save_and_plot(network, options)
+    if options.json:
+        common.print_json(results | {"cluster_centers_": network.prototypes})
+    else:
+        _print(network, results)
+    if train or test:
+        common.note(options, f"Results are in {options.out}")
+
+
+def _check_options(options: Namespace, files: ResultFiles) -> Settings:
+    given = {name: getattr(options, name) for name in Settings.__dataclass_fields__}
+    given = {name: value for name, value in given.items() if value is not None}
+    if "min_fluctuation" in given:
+        given["min_fluctuation"] = float(given["min_fluctuation"] / 100)
+    for_training = (options.train_noise, options.sweep, options.binary, options.categorical)
+    if options.load and (given or any(for_training)):
+        raise bitlore.InputError("--load takes the network as it is, without options for training")
+    inputs = (options.train, options.test, options.load)
+    common.check_outputs(options, *inputs, out=options.sweep)
+    if options.sweep:
+        common.check_plot(options.sweep)
+    common.check_folder(options.out)
+    results = {
+        os.path.realpath(path) for path in (files.train, files.test, *files.present_clusters())
+    }
+    for path in inputs:
+        if path and os.path.realpath(path) in results:
+            raise bitlore.InputError(f"{path}: the results would replace it; choose another -o")
+    return Settings(**given)
+
+
+def _read_training(options: Namespace, settings: Settings) -> tuple[Network, _Patterns]:
+    table, classes = tables.read_table(options.train, options)
+    is_numeric = options.binary or options.binarize is not None
+    fault = None if is_numeric or options.categorical else patterns.first_not_binary(table)
+    if fault:
+        hint = "" if options.class_column else " If a column holds classes, name it with -s."
+        common.note(options, f"{fault}, so every column is read as categories.{hint}")
+    vocabulary = bitlore.Vocabulary.of(table) if fault or options.categorical else None
+    if vocabulary:
+        bits, _ = tables.encode(table, vocabulary, options)
+    else:
+        bits = patterns.as_binary(table, settings.binarize)
+    facts = {"file": str(options.train), "n_rows": len(bits), "n_bits": bits.shape[1]}
+    return Network(settings, bits.shape[1], table.names, vocabulary), _Patterns(
+        bits, classes, facts
+    )
+
+
+def _read_test(options: Namespace, network: Network, train: _Patterns | None) -> _Patterns:
+    table, classes = tables.read_table(
+        options.test, options, tables.known_values(network.vocabulary)
+    )
+    if network.vocabulary:
+        bits, n_unseen = tables.encode(table, network.vocabulary, options)
+    else:
+        order = np.argsort(match_columns(table, network.names, network.n_bits))
+        bits, n_unseen = patterns.as_binary(table, network.settings.binarize).take(order, axis=1), 0
+    known = train.classes if train else network.classes
+    if classes is not None and known is not None:
+        # The same class may be spelled in another case, or be a number in a saved network.
+        names = np.array(list(dict.fromkeys(known.tolist())), object)
+        own = bitlore.Vocabulary([spell(names)]).indices(classes[:, np.newaxis])[:, 0]
+        classes = np.where(own >= 0, names[own], classes)
+    facts = {"file": str(options.test), "n_rows": len(bits), "n_unseen": n_unseen}
+    return _Patterns(bits, classes, facts)
+
+
+def _add_noise(rows: _Patterns, percent: Decimal, rng: np.random.Generator) -> None:
+    n_cleared = patterns.add_noise(rows.bits, float(percent), rng)
+    rows.facts |= {"noise_percent": float(percent), "n_bits_cleared": n_cleared}
+
+
+def _summary(network: Network) -> dict[str, Any]:
+    summary = {
+        "n_clusters_": len(network.words),
+        "history_": network.history,
+        "labels_": network.labels,
+        "cluster_sizes_": network.sizes,
+        "n_empty_rows_": network.n_empty_rows,
+    }
+    if network.classes is not None:
+        summary |= {
+            "classes_": network.classes,
+            "class_counts_": network.counts,
+            "cluster_classes_": network.classes[network.majorities],
+        }
+    return summary
+
+
+def _score(
+    network: Network, test: _Patterns, labels: NDArray[np.int32], files: ResultFiles
+) -> dict[str, Any]:
+    facts = test.facts | {
+        "n_empty_rows": int(np.count_nonzero(~test.bits.any(axis=1) & (labels < 0)))
+    }
+    results: dict[str, Any] = {"labels": labels}
+    columns, is_right = {"cluster": labels.tolist()}, None
+    if test.classes is not None:
+        columns["class"] = test.classes.tolist()
+    if network.classes is not None:
+        columns["prediction"] = results["predictions"] = network.classify(labels).tolist()
+    if network.classes is not None and test.classes is not None:
+        classes, matrix = common.confusion(
+            columns["class"], columns["prediction"], network.classes.tolist()
+        )
+        is_right = (test.classes == np.array(columns["prediction"], object)).tolist()
+        results |= {"n_correct": sum(is_right), "accuracy": sum(is_right) / len(labels)}
+        results |= {"classes": classes, "confusion_matrix": matrix}
+    files.write_test(columns, is_right, facts)
+    return facts | results
+
+
+def _sweep(
+    options: Namespace, settings: Settings, train: _Patterns, test: _Patterns | None
+) -> dict[str, Any]:
+    parameters = asdict(settings) | common.run_options(options)
+    parameters["binarize"] = None
+    del parameters["vigilance"]
+    held_out = (test.bits, test.classes) if test and test.classes is not None else None
+    sweep = bitlore.sweep_vigilance(train.bits, train.classes, test=held_out, **parameters)
+    common.save_plot(sweep.plot, options.sweep)
+    return asdict(sweep)
+
+
+def _save_and_plot(network: Network, options: Namespace) -> None:
+    if options.save:
+        from bitlore.art1.estimators import as_estimator
+
+        as_estimator(network).save(options.save)
+    if options.plot:
+        from bitlore.plot.art1 import plot_prototypes
+
+        common.save_plot(lambda: plot_prototypes(network, options.shape), options.plot)
+
+
+def _print(network: Network, results: dict[str, Any]) -> None:
+    if train := results.get("train"):
+        print(f"Training: {train['n_rows']} rows of {train['n_bits']} bits{_losses(train)}\n")
+        print(*passes_table(network), "", sep="\n")
+    print(f"Clusters: {results['n_clusters_']}")
+    if network.n_empty_rows:
+        print(f"Rows of zeros, in no cluster: {network.n_empty_rows}")
+    if network.classes is not None:
+        share = share_text(network.n_in_majority, int(network.sizes.sum()))
+        print(f"Training rows of their cluster's class: {share}")
+    if test := results.get("test"):
+        print(f"\nTest: {test['n_rows']} rows{_losses(test)}")
+        if "n_correct" in test:
+            print(*totals(test["n_correct"], test["n_rows"]), "", sep="\n")
+            common.print_confusion(test["confusion_matrix"], test["classes"])
+
+
+def _losses(facts: dict[str, Any]) -> str:
+    labels = {
+        "n_bits_cleared": "ones lost to noise",
+        "n_unseen": "unseen values",
+        "n_empty_rows": "rows of zeros",
+    }
+    return "".join(f"; {label}: {facts[key]}" for key, label in labels.items() if facts.get(key))

@@ -1,0 +1,312 @@
+//! One pass over the rows.
+//!
+//! A block of rows is searched against the prototypes as they stand, on several threads. Then each
+//! row in turn looks again at only the prototypes that changed since, so that the labels are those
+//! of the sequential rule.
+
+use std::ops::Range;
+
+use super::index::Index;
+use super::members::Members;
+use super::predict::{ROWS_PER_TASK, Searcher};
+use super::rows::{Data, Row};
+use super::rule::{Demand, Match};
+use super::{NO_CLUSTER, Network, Settings};
+use crate::Run;
+use crate::bits::{BitMatrix, count_shared};
+use crate::error::{Result, reject};
+
+/// About what it costs to wake the threads, in nanoseconds.
+const WAKING_COST: f64 = 40e3;
+const MOST_ROWS_IN_BLOCK: f64 = 4096.0;
+/// An index up to this size stays in the cache without the help of blocks.
+const CACHED_BYTES: usize = 1 << 18;
+
+pub struct Learner<'a> {
+    clusters: Clusters<'a>,
+    searcher: Searcher,
+    /// Each row's class, under match tracking.
+    row_classes: Option<&'a [u32]>,
+    classes: Vec<u32>,
+    /// Empty in the first pass, in which no row leaves.
+    members: Vec<Members>,
+    /// The clusters that changed in this block, and for each cluster whether it is among them.
+    changed: Vec<usize>,
+    has_changed: Vec<bool>,
+    row: Row,
+    other_row: Row,
+    prototype: Vec<u64>,
+    run: &'a Run,
+}
+
+/// What a search reads.
+struct Clusters<'a> {
+    data: Data<'a>,
+    settings: Settings,
+    index: Index,
+    labels: Vec<i32>,
+}
+
+impl Clusters<'_> {
+    #[inline(always)]
+    fn demand(&self, row: usize, size: u32) -> Demand {
+        let mut demand = Demand::new(size, self.data.width(), &self.settings);
+        // A row holds all of its own prototype, which is a score that few others reach.
+        if let Ok(own) = usize::try_from(self.labels[row])
+            && let Some(size) = self.index.sizes[own]
+        {
+            demand.consider(Match { cluster: own as u32, overlap: size, size }, self.settings.beta);
+        }
+        demand
+    }
+
+    /// Without `demand`, the rows make their usual ones.
+    fn search<'s>(
+        &self,
+        searcher: &'s mut Searcher,
+        rows: Range<usize>,
+        demand: Option<Demand>,
+        run: &Run,
+    ) -> &'s [Demand] {
+        let demand = |row, size| demand.unwrap_or_else(|| self.demand(row, size));
+        searcher.search(&self.index, &self.data, rows, demand, run.simd())
+    }
+}
+
+impl<'a> Learner<'a> {
+    pub fn new(
+        start: Option<Network>,
+        data: Data<'a>,
+        row_classes: Option<&'a [u32]>,
+        settings: Settings,
+        run: &'a Run,
+    ) -> Result<Self> {
+        let Network { prototypes, classes } = match start {
+            Some(network) => network,
+            None => Network { prototypes: BitMatrix::zeros(0, data.width())?, classes: Vec::new() },
+        };
+        if row_classes.is_some_and(|of_rows| {
+            of_rows.len() != data.n_rows || classes.len() != prototypes.n_rows()
+        }) {
+            reject!("match tracking needs one class for each row and for each cluster");
+        }
+        let index = Index::new(prototypes, &data, settings.beta, run)?;
+        Ok(Self {
+            has_changed: vec![false; index.sizes.len()],
+            clusters: Clusters { data, settings, index, labels: vec![NO_CLUSTER; data.n_rows] },
+            searcher: Searcher::new(&data),
+            row_classes,
+            classes,
+            members: Vec::new(),
+            changed: Vec::new(),
+            row: data.new_row(),
+            other_row: data.new_row(),
+            prototype: data.new_row().coded,
+            run,
+        })
+    }
+
+    /// Visits every row, and returns how many moved.
+    pub fn pass(&mut self) -> Result<usize> {
+        let (data, run) = (self.clusters.data, self.run);
+        self.list_members();
+        let (mut n_moved, mut start, mut change_rate) = (0, 0, 1.0);
+        let mut found = Vec::new();
+        while start < data.n_rows {
+            run.check()?;
+            let parallel_rows = self.rows_worth_threads(change_rate);
+            let end = data.n_rows.min(start + parallel_rows.unwrap_or(ROWS_PER_TASK));
+            let is_cached = self.clusters.index.bytes() <= CACHED_BYTES;
+            let step = if parallel_rows.is_none() && is_cached { 1 } else { end - start };
+            let mut n_changes = 0;
+            for first in (start..end).step_by(step) {
+                self.search_block(first..first + step, &mut found)?;
+                run.simd().vectorize(
+                    #[inline(always)]
+                    |_| {
+                        for (row, &demand) in (first..).zip(&found) {
+                            n_moved += usize::from(self.visit(row, demand)?);
+                        }
+                        Ok(())
+                    },
+                )?;
+                n_changes += self.changed.len();
+                self.changed.drain(..).for_each(|cluster| self.has_changed[cluster] = false);
+            }
+            change_rate += 0.25 * (n_changes as f64 / (end - start) as f64 - change_rate);
+            run.advance((end - start) as f64);
+            start = end;
+        }
+        Ok(n_moved)
+    }
+
+    /// The network and the labels as they stand, numbered without the dropped clusters.
+    pub fn snapshot(&self) -> Result<(Network, Vec<i32>)> {
+        let Clusters { index, labels, data, .. } = &self.clusters;
+        let mut network =
+            Network { prototypes: BitMatrix::zeros(0, data.width())?, classes: Vec::new() };
+        let mut numbers = vec![NO_CLUSTER; index.sizes.len()];
+        let kept = (0..numbers.len()).filter(|&cluster| index.sizes[cluster].is_some());
+        for (cluster, number) in kept.zip(0..) {
+            numbers[cluster] = number;
+            network.prototypes.push_row(index.prototypes.row(cluster));
+            network.classes.extend(self.row_classes.map(|_| self.classes[cluster]));
+        }
+        let renumber = |&label| usize::try_from(label).map_or(NO_CLUSTER, |label| numbers[label]);
+        Ok((network, labels.iter().map(renumber).collect()))
+    }
+
+    pub fn n_clusters(&self) -> usize {
+        self.clusters.index.sizes.iter().flatten().count()
+    }
+
+    fn list_members(&mut self) {
+        if !self.members.is_empty() {
+            return;
+        }
+        for (row, &label) in self.clusters.labels.iter().enumerate() {
+            if let Ok(cluster) = usize::try_from(label) {
+                self.members.resize(self.has_changed.len(), Members::Listed(Vec::new()));
+                self.members[cluster].join(row, &[]);
+            }
+        }
+    }
+
+    /// The best size for a parallel block, if that saves time. A long block wakes the threads
+    /// seldom, but leaves each row more changes to look at.
+    fn rows_worth_threads(&self, change_rate: f64) -> Option<usize> {
+        let cost_per_change = 5.0 + 0.4 * self.prototype.len() as f64;
+        let growth = 0.5 * change_rate * cost_per_change;
+        let n_rows = (WAKING_COST / growth).sqrt().min(MOST_ROWS_IN_BLOCK);
+        let saved =
+            self.searcher.cost(&self.clusters.index) * (1.0 - 1.0 / self.run.threads() as f64);
+        (saved > 1.2 * (WAKING_COST / n_rows + growth * n_rows))
+            .then_some((n_rows as usize).max(1).next_multiple_of(2 * ROWS_PER_TASK))
+    }
+
+    fn search_block(&mut self, rows: Range<usize>, found: &mut Vec<Demand>) -> Result<()> {
+        let (clusters, run) = (&self.clusters, self.run);
+        found.clear();
+        if rows.len() <= ROWS_PER_TASK {
+            found.extend_from_slice(clusters.search(&mut self.searcher, rows, None, run));
+            return Ok(());
+        }
+        found.resize(rows.len(), Demand::NONE);
+        let per_task = (rows.len() / (2 * run.threads())).clamp(4, ROWS_PER_TASK);
+        let tasks = found.chunks_mut(per_task).zip(rows.step_by(per_task));
+        let new_searcher = || Searcher::new(&clusters.data);
+        run.for_each_with(tasks, f64::INFINITY, new_searcher, |searcher, (found, first)| {
+            found.copy_from_slice(clusters.search(searcher, first..first + found.len(), None, run));
+            Ok(())
+        })?;
+        Ok(())
+    }
+
+    /// Puts a row in its cluster, given its best match at the start of the block. Returns whether it moved.
+    #[inline(always)]
+    fn visit(&mut self, row: usize, earlier: Demand) -> Result<bool> {
+        self.clusters.data.read_coded(row, &mut self.row);
+        let size = count_shared(&self.row.coded, &self.row.coded);
+        if size == 0 {
+            return Ok(false);
+        }
+        let mut best = self.bring_up_to_date(row, size, earlier);
+        if let Some(row_classes) = self.row_classes {
+            while best.cluster().is_some_and(|cluster| self.classes[cluster] != row_classes[row]) {
+                best = self.track_match(row, size, best);
+            }
+        }
+        let own = usize::try_from(self.clusters.labels[row]).ok();
+        if own.is_some() && own == best.cluster() {
+            return Ok(false);
+        }
+        if let Some(own) = own {
+            self.leave(row, own);
+        }
+        self.join(row, best)?;
+        Ok(true)
+    }
+
+    #[inline(always)]
+    fn bring_up_to_date(&mut self, row: usize, size: u32, earlier: Demand) -> Match {
+        let Clusters { index, settings, data, .. } = &self.clusters;
+        let is_stale = earlier.best.cluster().is_some_and(|cluster| self.has_changed[cluster]);
+        let mut demand = if is_stale { Demand::new(size, data.width(), settings) } else { earlier };
+        for &cluster in &self.changed {
+            if let Some(candidate) = index.compare(cluster, &self.row.coded) {
+                demand.consider(candidate, settings.beta);
+            }
+        }
+        if is_stale && earlier.best.beats(demand.best, settings.beta) {
+            // The winner has fallen, perhaps below one that did not change.
+            return self.clusters.search(&mut self.searcher, row..row + 1, Some(demand), self.run)
+                [0]
+            .best;
+        }
+        demand.best
+    }
+
+    /// The next match after one of the wrong class, with the vigilance raised just past it.
+    fn track_match(&mut self, row: usize, size: u32, wrong: Match) -> Match {
+        let usual = Demand::new(size, self.clusters.data.width(), &self.clusters.settings);
+        let demand = match (wrong.overlap, wrong.size) == (size, size) {
+            // Equal rows of different classes get one cluster for each class, not for each row.
+            true => {
+                Demand { best: Match::floor(size, size), first_cluster: wrong.cluster + 1, ..usual }
+            }
+            false => Demand { least_overlap: wrong.overlap + 1, ..usual },
+        };
+        self.clusters.search(&mut self.searcher, row..row + 1, Some(demand), self.run)[0].best
+    }
+
+    #[inline(always)]
+    fn leave(&mut self, row: usize, cluster: usize) {
+        let Clusters { index, data, .. } = &mut self.clusters;
+        self.prototype.copy_from_slice(index.prototypes.row(cluster));
+        let members = &mut self.members[cluster];
+        if !members.leave(row, &self.row.coded, data, &mut self.other_row, &mut self.prototype) {
+            index.drop_cluster(cluster);
+        } else if self.prototype != index.prototypes.row(cluster) {
+            index.set(cluster, &self.prototype);
+        } else {
+            return;
+        }
+        self.note_change(cluster);
+    }
+
+    #[inline(always)]
+    fn join(&mut self, row: usize, best: Match) -> Result<()> {
+        let index = &mut self.clusters.index;
+        let cluster = match best.cluster() {
+            Some(cluster) if best.overlap == best.size => cluster,
+            Some(cluster) => {
+                let pairs = index.prototypes.row(cluster).iter().zip(&self.row.coded);
+                self.prototype.iter_mut().zip(pairs).for_each(|(new, (old, row))| *new = old & row);
+                index.set(cluster, &self.prototype);
+                self.note_change(cluster)
+            }
+            None => {
+                let cluster = index.push(&self.row.coded)?;
+                self.has_changed.push(false);
+                self.classes.extend(self.row_classes.map(|classes| classes[row]));
+                if !self.members.is_empty() {
+                    self.members.push(Members::Listed(Vec::new()));
+                }
+                self.note_change(cluster)
+            }
+        };
+        if let Some(members) = self.members.get_mut(cluster) {
+            members.join(row, &self.row.coded);
+        }
+        self.clusters.labels[row] = cluster as i32;
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn note_change(&mut self, cluster: usize) -> usize {
+        if !std::mem::replace(&mut self.has_changed[cluster], true) {
+            self.changed.push(cluster);
+        }
+        cluster
+    }
+}

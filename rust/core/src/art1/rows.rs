@@ -1,0 +1,114 @@
+//! The rows to cluster, read one at a time so that neither sparse rows nor complements are stored.
+
+use crate::bits::{BitMatrix, SparseBits, ones_of};
+use crate::error::{Error, Result};
+
+/// Counts and labels are 32-bit integers.
+const LIMIT: usize = 1 << 30;
+const ROWS_FOR_TYPICAL: usize = 63;
+
+/// Binary rows in either form.
+#[derive(Clone, Copy, Debug)]
+pub enum Rows<'a> {
+    /// Packed.
+    Packed(&'a BitMatrix),
+    /// By the positions of their ones.
+    Sparse(SparseBits<'a>),
+}
+
+impl<'a> From<&'a BitMatrix> for Rows<'a> {
+    fn from(matrix: &'a BitMatrix) -> Self {
+        Self::Packed(matrix)
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Data<'a> {
+    rows: Rows<'a>,
+    pub n_rows: usize,
+    pub n_columns: usize,
+    pub complement: bool,
+}
+
+/// One row, and the room for it.
+pub struct Row {
+    pub plain: Vec<u64>,
+    /// Followed by its complement, if the data is coded so. [`Data::read_coded`] writes it.
+    pub coded: Vec<u64>,
+}
+
+impl<'a> Data<'a> {
+    pub fn new(rows: Rows<'a>, complement: bool) -> Result<Self> {
+        let (n_rows, n_columns) = match rows {
+            Rows::Packed(rows) => (rows.n_rows(), rows.n_columns()),
+            Rows::Sparse(rows) => (rows.n_rows(), rows.n_columns()),
+        };
+        if n_rows.max(n_columns) >= LIMIT {
+            return Err(Error::Limit(format!(
+                "the data has {n_rows} rows and {n_columns} columns, and ART1 takes fewer than 2^30 \
+                 of each; drop unused columns, or give the rows to partial_fit in parts"
+            )));
+        }
+        Ok(Self { rows, n_rows, n_columns, complement })
+    }
+
+    /// The bits of a coded row.
+    #[inline(always)]
+    pub fn width(&self) -> usize {
+        self.n_columns << usize::from(self.complement)
+    }
+
+    pub fn new_row(&self) -> Row {
+        Row {
+            plain: vec![0; self.n_columns.div_ceil(64)],
+            coded: vec![0; self.width().div_ceil(64)],
+        }
+    }
+
+    #[inline(always)]
+    pub fn read_plain(&self, index: usize, row: &mut Row) {
+        match self.rows {
+            Rows::Packed(rows) => row.plain.copy_from_slice(rows.row(index)),
+            Rows::Sparse(rows) => rows.pack_row(index, &mut row.plain),
+        }
+    }
+
+    #[inline(always)]
+    pub fn read_coded(&self, index: usize, row: &mut Row) {
+        self.read_plain(index, row);
+        self.code(row);
+    }
+
+    #[inline(always)]
+    fn code(&self, Row { plain, coded }: &mut Row) {
+        coded[..plain.len()].copy_from_slice(plain);
+        if !self.complement {
+            return;
+        }
+        let (first, shift) = (self.n_columns / 64, self.n_columns % 64);
+        let mut carry = if shift == 0 { 0 } else { plain[first] };
+        let mut words = plain.iter();
+        for coded in &mut coded[first..] {
+            let shifted = u128::from(!words.next().unwrap_or(&0)) << shift;
+            (*coded, carry) = (carry | shifted as u64, (shifted >> 64) as u64);
+        }
+        let last = coded.len() - 1;
+        coded[last] &= u64::MAX >> (64 * coded.len() - self.width());
+    }
+
+    /// Each column's majority in a few rows spread over the data.
+    pub fn typical_row(&self) -> Row {
+        let (mut row, mut counts) = (self.new_row(), vec![0u8; self.n_columns]);
+        let n_read = self.n_rows.min(ROWS_FOR_TYPICAL);
+        for step in 0..n_read {
+            self.read_plain(step * (self.n_rows / n_read), &mut row);
+            ones_of(&row.plain).for_each(|column| counts[column] += 1);
+        }
+        for (word, counts) in row.plain.iter_mut().zip(counts.chunks(64)) {
+            let is_common = |&count| u64::from(2 * usize::from(count) > n_read);
+            *word = counts.iter().rev().fold(0, |word, count| word << 1 | is_common(count));
+        }
+        self.code(&mut row);
+        row
+    }
+}

@@ -1,0 +1,118 @@
+use proptest::prelude::*;
+
+use super::*;
+use crate::testing::seeded;
+
+const ROWS: &str =
+    "red,small,4\nblue,large,2\nred,large,4\nblue,small,2\nred,small,4\nred,large,2\n";
+
+const ARFF: &str = "% Title\n@RELATION x\n@attribute 'colour' {red,blue}\n@attribute size{small,large}\n\
+                    @attribute legs\tnumeric\n\n@data\n";
+
+fn read_with(text: &str, options: CategoryOptions) -> Result<Categories> {
+    read_categories(text.as_bytes(), options, &Run::new()?)
+}
+
+fn read(text: &str) -> Result<Categories> {
+    read_with(text, CategoryOptions::default())
+}
+
+fn rows(table: &Categories) -> Vec<String> {
+    let codes: Vec<usize> = match &table.codes {
+        Codes::Narrow(codes) => codes.iter().map(|&code| code.into()).collect(),
+        Codes::Wide(codes) => codes.iter().map(|&code| code as usize).collect(),
+    };
+    let join = |row: &[usize]| {
+        let cells = row.iter().zip(&table.values).map(|(&code, values)| values[code].as_str());
+        cells.collect::<Vec<_>>().join(",")
+    };
+    codes.chunks(table.values.len()).map(join).collect()
+}
+
+fn numbered(rows: &str) -> String {
+    rows.lines().enumerate().map(|(label, row)| format!("{label},{row}\n")).collect()
+}
+
+#[test]
+fn saved_forms_give_the_clean_table() {
+    let named = format!("colour,size,legs\n{ROWS}");
+    let forms = [
+        (ROWS.to_string(), false),
+        (ROWS.replace('\n', ",\r\n"), false),
+        (ROWS.replacen('\n', ",\n", 3), false),
+        (ROWS.replace(',', " "), false),
+        (ROWS.replace(',', ", ").replace('4', "4.0"), false),
+        (format!("My survey of 2026\n\n{ROWS}"), false),
+        (format!("# colour,size,legs\n#red,small,4\n{ROWS}# red,small,4\n,,\n"), false),
+        (named.clone(), true),
+        (format!("{ARFF}{}% end\n", ROWS.replace("red", "'red'")), true),
+        (format!("\u{feff}Survey;;\n;;\n{}", named.replace(',', ";")), true),
+        (format!("Survey\n{}", named.replace(',', "\t").replace("red", "\"red\"")), true),
+        (format!(",colour,size,legs\n{}", numbered(ROWS)), true),
+        (format!("\"colour\",\"size\",\"legs\"\n{}", numbered(ROWS)), true),
+    ];
+    for (text, has_names) in forms {
+        let table = read(&text).unwrap_or_else(|error| panic!("{error} in {text}"));
+        assert_eq!(rows(&table), ROWS.lines().collect::<Vec<_>>(), "{text}");
+        let names = table.names.map(|names| names.join(","));
+        assert_eq!(names.as_deref(), has_names.then_some("colour,size,legs"), "{text}");
+    }
+}
+
+#[test]
+fn unusual_rows_are_kept() {
+    for text in [
+        "#f00,small,4\nblue,large,2\nred,small,4\n#0f0,large,2\n",
+        "#f00,small,4\n#00f,large,2\n#f00,small,4\n",
+        "red,,\nblue,large,2\nred,large,\nblue,small,2\n",
+        "a;b,x,1\nc;d,y,1\nc,x,0\n",
+        "p,1,0\ne,0,1\n",
+        "0.25,1300,cat\n0.5,1700,dog\n0.75,1100,emu\n",
+        "dark red\nblue\nblue\ndark red\nblue\n",
+    ] {
+        assert_eq!(rows(&read(text).unwrap()), text.lines().collect::<Vec<_>>());
+    }
+    assert_eq!(rows(&read("Title\n0110\n1010\n").unwrap()), ["0,1,1,0", "1,0,1,0"]);
+}
+
+#[test]
+fn ragged_and_ambiguous_files_are_refused() {
+    let message = |text: &str| read(text).unwrap_err().to_string();
+    let ended = ROWS.replace('\n', ",\n");
+    assert_eq!(message(&format!("{ROWS}red,small\n")), "line 7 has 2 columns, but line 1 has 3");
+    assert_eq!(message(&format!("red,small\n{ROWS}")), "line 1 has 2 columns, but line 2 has 3");
+    assert_eq!(message(&format!("red\n{ROWS}")), "line 1 has 1 column, but line 2 has 3");
+    assert_eq!(message(&format!("{ended}red,small,\n")), "line 7 has 2 columns, but line 1 has 3");
+    assert_eq!(message(&format!("{ended}red,small,4,1")), "line 7 has 4 columns, but line 1 has 3");
+    assert_eq!(message(&format!("a,b,c,d\n{ROWS}")), "line 2 has 3 columns, but line 1 has 4");
+    assert!(message("cat,dog\nemu,fox\n").starts_with("line 1 could be column names or a row"));
+    assert!(message(&format!("a,b,c\nd,e,f\n{}", ROWS.repeat(9))).contains("both look like"));
+    assert_eq!(message("# nothing\n\n"), "the file has no rows");
+}
+
+#[test]
+fn known_values_tell_a_lone_row_from_a_header() {
+    let known_values = &["red".to_string(), "small".to_string()];
+    let options = CategoryOptions { header: None, known_values };
+    assert_eq!(rows(&read_with("red,small\n", options).unwrap()), ["red,small"]);
+    assert_eq!(rows(&read_with("colour,size\nred,small\n", options).unwrap()), ["red,small"]);
+}
+
+#[test]
+fn numbered_names_and_many_values() {
+    let text: String = (0..300).map(|row| format!("id{row},0,1,1,0\n")).collect();
+    let table = read(&format!("name,0,1,2,3\n{text}")).unwrap();
+    assert_eq!(rows(&table), text.lines().collect::<Vec<_>>());
+}
+
+proptest! {
+    #![proptest_config(seeded(3000))]
+
+    #[test]
+    fn any_text_gives_a_table_or_an_error(text in "[ab01é#\",; \t\r\n.]{0,40}", header: Option<bool>) {
+        if let Ok(table) = read_with(&text, CategoryOptions { header, known_values: &[] }) {
+            prop_assert!(!rows(&table).is_empty());
+            prop_assert!(table.names.is_none_or(|names| names.len() == table.values.len()));
+        }
+    }
+}
