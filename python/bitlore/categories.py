@@ -1,9 +1,10 @@
 """Tables whose cells may hold any text, such as survey answers."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any, Self
+from unicodedata import normalize
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -101,6 +102,7 @@ def read_categories(
     path: PathLike,
     header: bool | None = None,
     *,
+    ignore_case: bool | None = None,
     known_values: Sequence[str] = (),
     progress: ProgressOption = None,
 ) -> Categories:
@@ -109,20 +111,22 @@ def read_categories(
     Args:
         path: A file in any form that `read_data` reads.
         header: Whether the table's first line names the columns. By default the file decides.
+        ignore_case: Whether values that differ only in case are one. By default words are, such as
+            Yes and yes, while codes such as Aa and aa are refused as ambiguous.
         known_values: Values from an earlier file, which tell a row from a header in a short one.
         progress: As for `best_basis`.
 
     Raises:
         InputError: With the file, the place and the cause. No row is ever skipped.
     """
-    header = optional_flag("header", header)
-    if isinstance(path, str | Path) and without_compression(path).suffix.lower() == ".npy":
+    header, ignore_case = optional_flag("header", header), optional_flag("ignore_case", ignore_case)
+    if isinstance(path, str | os.PathLike) and without_compression(path).suffix.lower() == ".npy":
         codes = np.asarray(read_data(path))
         values = [list(map(str, range(int(largest) + 1))) for largest in codes.max(axis=0)]
         return Categories(codes, values, path=str(path))
     with reading(path) as stream, running(None, progress) as runner:
         table = _core.read_categories(stream.read(), header, known_values, runner)
-    return Categories(
+    categories = Categories(
         table["codes"].reshape(-1, len(table["values"])),
         table["values"],
         None if table["names"] is None else tuple(table["names"]),
@@ -130,6 +134,42 @@ def read_categories(
         table["has_row_labels"],
         table["line_runs"],
     )
+    return _merge_spellings(categories, ignore_case)
+
+
+def _merge_spellings(table: Categories, ignore_case: bool | None) -> Categories:
+    """The table with one value, spelled as it first was, for what differs in case or composition."""
+    codes, values = table.codes, []
+    for column, spellings in enumerate(table.values):
+        if (joined := "".join(spellings)).isascii() and joined == joined.lower():
+            values.append(spellings)
+            continue
+        known: dict[str, int] = {}
+        merged: list[str] = []
+        new_codes = []
+        for code, text in enumerate(normalize("NFC", text) for text in spellings):
+            new_code = known.setdefault(
+                text if ignore_case is False else text.casefold(), len(merged)
+            )
+            if new_code == len(merged):
+                merged.append(text)
+            first = merged[new_code]
+            if ignore_case is None and text != first and not (_is_word(text) and _is_word(first)):
+                cell = table.describe(int((codes[:, column] == code).argmax()), column)
+                raise InputError(
+                    f"{cell}, and an earlier row {first!r:.40}; say whether they are the same with "
+                    "ignore_case=True (--ignore-case) or ignore_case=False (--match-case)"
+                )
+            new_codes.append(new_code)
+        if len(merged) < len(spellings):
+            codes[:, column] = np.array(new_codes)[codes[:, column]]
+        values.append(merged)
+    return replace(table, values=values)
+
+
+def _is_word(text: str) -> bool:
+    is_usual = text in (text.lower(), text.upper(), text.capitalize(), text.title())
+    return is_usual and (len(text) > 2 or text.lower() == "no")
 
 
 def as_categories(X: Table) -> Categories:
@@ -148,7 +188,10 @@ def as_categories(X: Table) -> Categories:
 
 def spell(cells: NDArray[Any]) -> list[str]:
     """The text that each cell would have, had it been written to a file and read back."""
-    texts = [cell if isinstance(cell, str) else _text_of(cell) for cell in cells.tolist()]
+    texts = [
+        normalize("NFC", cell) if isinstance(cell, str) else _text_of(cell)
+        for cell in cells.tolist()
+    ]
     return _core.canonical_values(texts)
 
 

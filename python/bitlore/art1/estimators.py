@@ -207,7 +207,7 @@ class ART1(ClusterMixin, _Estimator):  # type: ignore[misc]
 class ART1Classifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
     """Give each row the majority class of its best `ART1` cluster.
 
-    A row of zeros gets the majority class of all clusters together.
+    A row of zeros gets the majority class of all training rows.
 
     Args:
         match_tracking: Keep each cluster to one class, as ARTMAP does. The other arguments are

@@ -34,7 +34,8 @@ class Network:
     counts: NDArray[np.int64] = field(default_factory=_no_counts)
     # The prototypes, packed.
     words: NDArray[np.uint64] = field(default_factory=lambda: np.zeros((0, 0), np.uint64))
-    n_empty_rows: int = 0
+    # The rows of zeros of each class.
+    empty_counts: NDArray[np.int64] = field(default_factory=lambda: np.zeros(1, np.int64))
     # Of the last call.
     labels: NDArray[np.int32] = field(default_factory=lambda: np.zeros(0, np.int32))
     history: list[dict[str, Any]] = field(default_factory=list)
@@ -66,7 +67,7 @@ class Network:
         return _core.predict_art1((self.words, self._width), rows, self.settings, reject, runner)
 
     def class_shares(self, labels: NDArray[np.int32]) -> NDArray[np.float64]:
-        """The shares of the classes in each row's cluster, or in all clusters for the label -1."""
+        """The shares of the classes in each row's cluster, or in all training rows for the label -1."""
         counts = self._counts_and_total[labels]
         return np.asarray(counts / counts.sum(axis=1, keepdims=True))
 
@@ -88,6 +89,10 @@ class Network:
         return np.asarray(self.counts.sum(axis=1))
 
     @property
+    def n_empty_rows(self) -> int:
+        return int(self.empty_counts.sum())
+
+    @property
     def majorities(self) -> NDArray[np.intp]:
         return np.asarray(self.counts.argmax(axis=1))
 
@@ -105,19 +110,22 @@ class Network:
     def _width(self) -> int:
         return self.n_bits * (2 if self.settings.complement else 1)
 
+    @property
+    def _all_counts(self) -> NDArray[np.int64]:
+        return np.vstack([self.empty_counts, self.counts])
+
     @cached_property
     def _counts_and_total(self) -> NDArray[np.int64]:
-        total = self.counts.sum(axis=0)
-        return np.vstack([self.counts, total if total.any() else total + 1])
+        return np.vstack([self.counts, self.counts.sum(axis=0) + self.empty_counts])
 
     def with_more_classes(self, classes: NDArray[Any]) -> Self:
         known = classes[:0] if self.classes is None else self.classes
         if len(known) and isinstance(known[0], str) != isinstance(classes[0], str):
             raise InputError(f"the classes mix text and numbers: {known[0]} and {classes[0]}")
         merged = np.union1d(known, classes)
-        counts = np.zeros((len(self.counts), len(merged)), np.int64)
-        counts[:, np.searchsorted(merged, known)] = self.counts[:, : len(known)]
-        return replace(self, classes=merged, counts=counts)
+        counts = np.zeros((len(self.counts) + 1, len(merged)), np.int64)
+        counts[:, np.searchsorted(merged, known)] = self._all_counts[:, : len(known)]
+        return replace(self, classes=merged, counts=counts[1:], empty_counts=counts[0])
 
     def _with_classes(self, y: ArrayLike | None, rows: Rows) -> tuple[Self, NDArray[np.uint32]]:
         """This network with room for the classes in `y`, and each row's position among them."""
@@ -142,15 +150,15 @@ class Network:
         # Row 0 takes the label -1.
         cells = (labels.astype(np.intp) + 1) * n_classes + codes
         counts = np.bincount(cells, minlength=(len(fit["prototypes"]) + 1) * n_classes)
-        n_empty_rows, counts = int(counts[:n_classes].sum()), counts.reshape(-1, n_classes)[1:]
-        counts[: len(self.counts)] += self.counts
+        counts = counts.reshape(-1, n_classes)
+        counts[: len(self.counts) + 1] += self._all_counts
         keys = ("moved", "fluctuation", "n_clusters")
         return replace(
             self,
             settings=settings,
-            counts=counts,
+            counts=counts[1:],
             words=fit["prototypes"],
-            n_empty_rows=self.n_empty_rows + n_empty_rows,
+            empty_counts=counts[0],
             labels=labels,
             history=[dict(zip(keys, each, strict=True)) for each in fit["history"]],
         )
@@ -167,6 +175,6 @@ class Network:
             state["classes"] = np.array(state["classes"], object)
         network = cls(Settings(**state.pop("settings")), **state)
         n_classes = 1 if network.classes is None else len(network.classes)
-        if network.counts.shape != (len(network.words), n_classes):
+        if network._all_counts.shape != (len(network.words) + 1, n_classes):
             raise ValueError("its counts do not fit its clusters")
         return network

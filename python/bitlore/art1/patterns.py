@@ -9,14 +9,29 @@ from bitlore.categories import Categories
 from bitlore.errors import InputError
 
 _DRAWS_PER_STEP = 1 << 20
+_FEW_SLIPS = 2
+_CELLS_PER_SLIP = 1000
 
 
 def first_not_binary(table: Categories) -> str | None:
-    """The first cell at which the table stops being all 0 and 1, or all -1 and +1."""
+    return table.describe_first(_is_not_binary(table))
+
+
+def is_nearly_binary(table: Categories, *, may_hold_classes: bool) -> bool:
+    """Whether what is not binary could be a few slips, or a column of classes at either end."""
+    is_other = table.look_up(_is_not_binary(table), bool)
+    counts, size = np.count_nonzero(is_other, axis=0), is_other.size
+    is_class = [counts[end] == counts.sum() == len(table) for end in (0, -1)]
+    is_few = counts.sum() <= max(_FEW_SLIPS, size / _CELLS_PER_SLIP)
+    return bool(2 * counts.sum() < size and (is_few or (may_hold_classes and any(is_class))))
+
+
+def _is_not_binary(table: Categories) -> list[list[bool]]:
+    """Which values keep the table from being all 0 and 1, or all -1 and +1."""
     numbers = _numbers(table)
     distinct = {number for column in numbers for number in column}
     allowed = {-1, 1} if -1 in distinct and 0 not in distinct else {0, 1}
-    return table.describe_first([[number not in allowed for number in row] for row in numbers])
+    return [[number not in allowed for number in column] for column in numbers]
 
 
 def as_binary(table: Categories, threshold: float | None) -> NDArray[np.uint8]:

@@ -144,9 +144,13 @@ def _read_training(options: Namespace, settings: Settings) -> tuple[Network, _Pa
     table, classes = tables.read_table(options.train, options)
     is_numeric = options.binary or options.binarize is not None
     fault = None if is_numeric or options.categorical else patterns.first_not_binary(table)
+    if fault and patterns.is_nearly_binary(table, may_hold_classes=classes is None):
+        hint = "" if classes is not None else "name a column of classes with -s, "
+        raise bitlore.InputError(
+            f"{fault}, though nearly all is binary; {hint}correct it, or pass --categorical"
+        )
     if fault:
-        hint = "" if options.class_column else " If a column holds classes, name it with -s."
-        common.note(options, f"{fault}, so every column is read as categories.{hint}")
+        common.note(options, f"{fault}, so every column is read as categories.")
     vocabulary = bitlore.Vocabulary.of(table) if fault or options.categorical else None
     if vocabulary:
         bits, _ = tables.encode(table, vocabulary, options)
@@ -162,6 +166,12 @@ def _read_test(options: Namespace, network: Network, train: _Patterns | None) ->
     table, classes = tables.read_table(
         options.test, options, tables.known_values(network.vocabulary)
     )
+    n_attributes = len(network.vocabulary.values) if network.vocabulary else network.n_bits
+    if classes is None and table.shape[1] == n_attributes + 1:
+        raise bitlore.InputError(
+            f"{options.test}: the rows have one column more than the {n_attributes} attributes of "
+            "training; if it holds classes, name it with -s"
+        )
     if network.vocabulary:
         bits, n_unseen = tables.encode(table, network.vocabulary, options)
     else:

@@ -24,6 +24,9 @@ def add_table_options(parser: ArgumentParser) -> None:
         help="the column of classes: 1 is the first (the default), -1 the last; or its name",
     )
     common.add_header_options(parser)
+    add = parser.add_argument
+    add("--ignore-case", action="store_true", default=None, help="Aa and aa are one value")
+    add("--match-case", action="store_false", dest="ignore_case", help="they are two")
 
 
 def read_table(
@@ -32,7 +35,11 @@ def read_table(
     """A file's attributes, and its classes if the options name their column."""
     progress = common.run_options(options)["progress"]
     table = bitlore.read_categories(
-        path, options.header, known_values=known_values, progress=progress
+        path,
+        options.header,
+        ignore_case=options.ignore_case,
+        known_values=known_values,
+        progress=progress,
     )
     if table.has_row_labels:
         common.note(options, f"{path}: the unnamed first column was read as row labels.")

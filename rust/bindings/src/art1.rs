@@ -91,10 +91,11 @@ pub fn fit_art1<'py>(
     settings: Vec<Settings>,
     runner: &Runner,
 ) -> PyResult<Vec<Fit<'py>>> {
-    let (rows, classes) =
-        (rows.view()?.0, classes.as_ref().map(|array| array.as_slice()).transpose()?);
-    let settings: Vec<_> = settings.into_iter().map(Into::into).collect();
-    let fits = runner.call(py, |run| art1::fit_each(rows, classes, &settings, run))?;
+    let (rows, n_cells) = rows.view()?;
+    let classes = classes.as_ref().map(|array| array.as_slice()).transpose()?;
+    let settings: Vec<art1::Settings> = settings.into_iter().map(Into::into).collect();
+    let size = settings.iter().map(|each| each.max_passes).sum::<usize>().saturating_mul(n_cells);
+    let fits = runner.call_sized(py, size, |run| art1::fit_each(rows, classes, &settings, run))?;
     fits.into_iter().map(|fit| Fit::new(py, fit)).collect()
 }
 

@@ -9,15 +9,17 @@ use std::ops::Range;
 use super::index::Index;
 use super::members::Members;
 use super::predict::{ROWS_PER_TASK, Searcher};
+use super::query::Query;
 use super::rows::{Data, Row};
 use super::rule::{Demand, Match};
 use super::{NO_CLUSTER, Network, Settings};
 use crate::Run;
-use crate::bits::{BitMatrix, count_shared};
+use crate::bits::{BitMatrix, Simd, Tally};
 use crate::error::{Result, reject};
 
-/// About what it costs to wake the threads, in nanoseconds.
+/// About what it costs to wake the threads, and to take over one row from them, in nanoseconds.
 const WAKING_COST: f64 = 40e3;
+const HANDOVER_COST: f64 = 50.0;
 const MOST_ROWS_IN_BLOCK: f64 = 4096.0;
 /// An index up to this size stays in the cache without the help of blocks.
 const CACHED_BYTES: usize = 1 << 18;
@@ -33,9 +35,12 @@ pub struct Learner<'a> {
     /// The clusters that changed in this block, and for each cluster whether it is among them.
     changed: Vec<usize>,
     has_changed: Vec<bool>,
-    row: Row,
+    query: Query,
+    tally: Tally,
     other_row: Row,
     prototype: Vec<u64>,
+    /// About the nanoseconds that the search for a row takes.
+    row_cost: f64,
     run: &'a Run,
 }
 
@@ -94,14 +99,16 @@ impl<'a> Learner<'a> {
         Ok(Self {
             has_changed: vec![false; index.sizes.len()],
             clusters: Clusters { data, settings, index, labels: vec![NO_CLUSTER; data.n_rows] },
-            searcher: Searcher::new(&data),
+            searcher: Searcher::default(),
             row_classes,
             classes,
             members: Vec::new(),
             changed: Vec::new(),
-            row: data.new_row(),
+            query: Query::new(&data),
+            tally: Tally::default(),
             other_row: data.new_row(),
             prototype: data.new_row().coded,
+            row_cost: 0.0,
             run,
         })
     }
@@ -116,23 +123,25 @@ impl<'a> Learner<'a> {
             run.check()?;
             let parallel_rows = self.rows_worth_threads(change_rate);
             let end = data.n_rows.min(start + parallel_rows.unwrap_or(ROWS_PER_TASK));
-            let is_cached = self.clusters.index.bytes() <= CACHED_BYTES;
-            let step = if parallel_rows.is_none() && is_cached { 1 } else { end - start };
-            let mut n_changes = 0;
-            for first in (start..end).step_by(step) {
-                self.search_block(first..first + step, &mut found)?;
-                run.simd().vectorize(
-                    #[inline(always)]
-                    |_| {
-                        for (row, &demand) in (first..).zip(&found) {
-                            n_moved += usize::from(self.visit(row, demand)?);
-                        }
-                        Ok(())
-                    },
-                )?;
-                n_changes += self.changed.len();
-                self.changed.drain(..).for_each(|cluster| self.has_changed[cluster] = false);
+            let is_one_by_one =
+                parallel_rows.is_none() && self.clusters.index.bytes() <= CACHED_BYTES;
+            found.clear();
+            if !is_one_by_one {
+                self.search_block(start..end, &mut found)?;
             }
+            run.simd().vectorize(
+                #[inline(always)]
+                |simd| {
+                    for row in start..end {
+                        n_moved += usize::from(self.visit(row, found.get(row - start), simd)?);
+                    }
+                    Ok(())
+                },
+            )?;
+            self.clusters.index.prepare(&data, start, &mut self.query);
+            self.row_cost += 0.25 * (self.clusters.index.cost(&self.query) - self.row_cost);
+            let n_changes = self.changed.len();
+            self.changed.drain(..).for_each(|cluster| self.has_changed[cluster] = false);
             change_rate += 0.25 * (n_changes as f64 / (end - start) as f64 - change_rate);
             run.advance((end - start) as f64);
             start = end;
@@ -175,18 +184,16 @@ impl<'a> Learner<'a> {
     /// The best size for a parallel block, if that saves time. A long block wakes the threads
     /// seldom, but leaves each row more changes to look at.
     fn rows_worth_threads(&self, change_rate: f64) -> Option<usize> {
-        let cost_per_change = 5.0 + 0.4 * self.prototype.len() as f64;
-        let growth = 0.5 * change_rate * cost_per_change;
+        let index = &self.clusters.index;
+        let growth = 0.5 * change_rate * index.direct_cost(1) as f64;
         let n_rows = (WAKING_COST / growth).sqrt().min(MOST_ROWS_IN_BLOCK);
-        let saved =
-            self.searcher.cost(&self.clusters.index) * (1.0 - 1.0 / self.run.threads() as f64);
-        (saved > 1.2 * (WAKING_COST / n_rows + growth * n_rows))
+        let saved = self.row_cost * (1.0 - 1.0 / self.run.threads() as f64);
+        (saved > HANDOVER_COST + 1.3 * (WAKING_COST / n_rows + growth * n_rows))
             .then_some((n_rows as usize).max(1).next_multiple_of(2 * ROWS_PER_TASK))
     }
 
     fn search_block(&mut self, rows: Range<usize>, found: &mut Vec<Demand>) -> Result<()> {
         let (clusters, run) = (&self.clusters, self.run);
-        found.clear();
         if rows.len() <= ROWS_PER_TASK {
             found.extend_from_slice(clusters.search(&mut self.searcher, rows, None, run));
             return Ok(());
@@ -194,23 +201,30 @@ impl<'a> Learner<'a> {
         found.resize(rows.len(), Demand::NONE);
         let per_task = (rows.len() / (2 * run.threads())).clamp(4, ROWS_PER_TASK);
         let tasks = found.chunks_mut(per_task).zip(rows.step_by(per_task));
-        let new_searcher = || Searcher::new(&clusters.data);
-        run.for_each_with(tasks, f64::INFINITY, new_searcher, |searcher, (found, first)| {
+        run.for_each_with(tasks, f64::INFINITY, Searcher::default, |searcher, (found, first)| {
             found.copy_from_slice(clusters.search(searcher, first..first + found.len(), None, run));
             Ok(())
         })?;
         Ok(())
     }
 
-    /// Puts a row in its cluster, given its best match at the start of the block. Returns whether it moved.
+    /// Puts a row in its cluster, and returns whether it moved. `earlier` has its best match at the
+    /// start of the block, if that was searched.
     #[inline(always)]
-    fn visit(&mut self, row: usize, earlier: Demand) -> Result<bool> {
-        self.clusters.data.read_coded(row, &mut self.row);
-        let size = count_shared(&self.row.coded, &self.row.coded);
+    fn visit(&mut self, row: usize, earlier: Option<&Demand>, simd: Simd) -> Result<bool> {
+        let Clusters { index, data, .. } = &self.clusters;
+        let (size, mut best) = if let Some(&earlier) = earlier {
+            let size = data.read(row, &mut self.query.row);
+            (size, self.bring_up_to_date(row, size, earlier))
+        } else {
+            index.prepare(data, row, &mut self.query);
+            let mut demands = [self.clusters.demand(row, self.query.size)];
+            index.search(std::slice::from_ref(&self.query), &mut demands, &mut self.tally, simd);
+            (self.query.size, demands[0].best)
+        };
         if size == 0 {
             return Ok(false);
         }
-        let mut best = self.bring_up_to_date(row, size, earlier);
         if let Some(row_classes) = self.row_classes {
             while best.cluster().is_some_and(|cluster| self.classes[cluster] != row_classes[row]) {
                 best = self.track_match(row, size, best);
@@ -232,11 +246,7 @@ impl<'a> Learner<'a> {
         let Clusters { index, settings, data, .. } = &self.clusters;
         let is_stale = earlier.best.cluster().is_some_and(|cluster| self.has_changed[cluster]);
         let mut demand = if is_stale { Demand::new(size, data.width(), settings) } else { earlier };
-        for &cluster in &self.changed {
-            if let Some(candidate) = index.compare(cluster, &self.row.coded) {
-                demand.consider(candidate, settings.beta);
-            }
-        }
+        index.compare(self.changed.iter().copied(), &self.query.row.coded, &mut demand);
         if is_stale && earlier.best.beats(demand.best, settings.beta) {
             // The winner has fallen, perhaps below one that did not change.
             return self.clusters.search(&mut self.searcher, row..row + 1, Some(demand), self.run)
@@ -264,7 +274,13 @@ impl<'a> Learner<'a> {
         let Clusters { index, data, .. } = &mut self.clusters;
         self.prototype.copy_from_slice(index.prototypes.row(cluster));
         let members = &mut self.members[cluster];
-        if !members.leave(row, &self.row.coded, data, &mut self.other_row, &mut self.prototype) {
+        if !members.leave(
+            row,
+            &self.query.row.coded,
+            data,
+            &mut self.other_row,
+            &mut self.prototype,
+        ) {
             index.drop_cluster(cluster);
         } else if self.prototype != index.prototypes.row(cluster) {
             index.set(cluster, &self.prototype);
@@ -280,13 +296,13 @@ impl<'a> Learner<'a> {
         let cluster = match best.cluster() {
             Some(cluster) if best.overlap == best.size => cluster,
             Some(cluster) => {
-                let pairs = index.prototypes.row(cluster).iter().zip(&self.row.coded);
+                let pairs = index.prototypes.row(cluster).iter().zip(&self.query.row.coded);
                 self.prototype.iter_mut().zip(pairs).for_each(|(new, (old, row))| *new = old & row);
                 index.set(cluster, &self.prototype);
                 self.note_change(cluster)
             }
             None => {
-                let cluster = index.push(&self.row.coded)?;
+                let cluster = index.push(&self.query.row.coded)?;
                 self.has_changed.push(false);
                 self.classes.extend(self.row_classes.map(|classes| classes[row]));
                 if !self.members.is_empty() {
@@ -296,7 +312,7 @@ impl<'a> Learner<'a> {
             }
         };
         if let Some(members) = self.members.get_mut(cluster) {
-            members.join(row, &self.row.coded);
+            members.join(row, &self.query.row.coded);
         }
         self.clusters.labels[row] = cluster as i32;
         Ok(())

@@ -44,7 +44,7 @@ impl Members {
         {
             let mut counted = Self::Counted { n_members: 0, digits: Vec::new() };
             for &member in members.iter() {
-                data.read_coded(member as usize, other);
+                data.read(member as usize, other);
                 counted.join(member as usize, &other.coded);
             }
             *self = counted;
@@ -55,7 +55,7 @@ impl Members {
                 // Only a bit that this row lacks can come back, and few members usually rule all out.
                 let mut regained: Vec<_> = row.iter().map(|word| !word).collect();
                 for &member in members.iter() {
-                    data.read_coded(member as usize, other);
+                    data.read(member as usize, other);
                     regained.iter_mut().zip(&other.coded).for_each(|(word, other)| *word &= other);
                     if regained.iter().fold(0, |any, word| any | word) == 0 {
                         break;

@@ -18,10 +18,12 @@ mod learner;
 mod members;
 mod passes;
 mod predict;
+mod query;
 mod rows;
 mod rule;
 #[cfg(test)]
 mod tests;
+mod typical;
 
 pub use passes::{Fit, Pass, fit, fit_each, partial_fit};
 pub use predict::predict;

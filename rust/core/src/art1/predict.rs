@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
-use super::index::{Index, Query};
-use super::rows::{Data, Row, Rows};
+use super::index::Index;
+use super::query::Query;
+use super::rows::{Data, Rows};
 use super::rule::Demand;
 use super::{NO_CLUSTER, Settings};
 use crate::Run;
@@ -28,41 +29,31 @@ pub fn predict(
     let mut labels = vec![NO_CLUSTER; data.n_rows];
     let demand =
         |_, size| if reject { Demand::new(size, data.width(), &settings) } else { Demand::NONE };
-    let mut first = Searcher::new(&data);
+    let mut first = Searcher::default();
     first.search(&index, &data, 0..data.n_rows.min(1), demand, run.simd());
     let cost = first.cost(&index) * data.n_rows as f64;
     run.begin("predicting", data.n_rows as f64);
     let tasks = labels.chunks_mut(ROWS_PER_TASK).zip((0..data.n_rows).step_by(ROWS_PER_TASK));
-    run.for_each_with(
-        tasks,
-        cost,
-        || Searcher::new(&data),
-        |searcher, (labels, start)| {
-            let found =
-                searcher.search(&index, &data, start..start + labels.len(), demand, run.simd());
-            for (label, demand) in labels.iter_mut().zip(found) {
-                *label = demand.best.cluster().map_or(NO_CLUSTER, |cluster| cluster as i32);
-            }
-            run.advance(labels.len() as f64);
-            Ok(())
-        },
-    )?;
+    run.for_each_with(tasks, cost, Searcher::default, |searcher, (labels, start)| {
+        let found = searcher.search(&index, &data, start..start + labels.len(), demand, run.simd());
+        for (label, demand) in labels.iter_mut().zip(found) {
+            *label = demand.best.cluster().map_or(NO_CLUSTER, |cluster| cluster as i32);
+        }
+        run.advance(labels.len() as f64);
+        Ok(())
+    })?;
     Ok(labels)
 }
 
 /// One thread's room for searching.
+#[derive(Default)]
 pub struct Searcher {
-    row: Row,
     queries: Vec<Query>,
     demands: Vec<Demand>,
     tally: Tally,
 }
 
 impl Searcher {
-    pub fn new(data: &Data) -> Self {
-        Self { row: data.new_row(), queries: Vec::new(), demands: Vec::new(), tally: Tally::new() }
-    }
-
     /// The rows' demands with their best matches. `demand` gets a row and the number of its ones.
     pub fn search(
         &mut self,
@@ -72,17 +63,21 @@ impl Searcher {
         demand: impl Fn(usize, u32) -> Demand,
         simd: Simd,
     ) -> &[Demand] {
-        self.queries.resize_with(self.queries.len().max(rows.len()), Query::default);
+        self.queries.resize_with(self.queries.len().max(rows.len()), || Query::new(data));
         self.demands.clear();
         simd.vectorize(
             #[inline(always)]
-            |_| {
+            |simd| {
                 for (row, query) in rows.zip(&mut self.queries) {
-                    data.read_plain(row, &mut self.row);
-                    index.prepare(data, &self.row.plain, query);
+                    index.prepare(data, row, query);
                     self.demands.push(demand(row, query.size));
                 }
-                index.search(&self.queries, &mut self.demands, &mut self.tally);
+                index.search(
+                    &self.queries[..self.demands.len()],
+                    &mut self.demands,
+                    &mut self.tally,
+                    simd,
+                );
             },
         );
         &self.demands

@@ -1,11 +1,10 @@
 //! The rows to cluster, read one at a time so that neither sparse rows nor complements are stored.
 
-use crate::bits::{BitMatrix, SparseBits, ones_of};
+use crate::bits::{BitMatrix, SparseBits, count_shared};
 use crate::error::{Error, Result};
 
 /// Counts and labels are 32-bit integers.
 const LIMIT: usize = 1 << 30;
-const ROWS_FOR_TYPICAL: usize = 63;
 
 /// Binary rows in either form.
 #[derive(Clone, Copy, Debug)]
@@ -31,9 +30,10 @@ pub struct Data<'a> {
 }
 
 /// One row, and the room for it.
+#[derive(Clone)]
 pub struct Row {
     pub plain: Vec<u64>,
-    /// Followed by its complement, if the data is coded so. [`Data::read_coded`] writes it.
+    /// Followed by its complement, if the data is coded so.
     pub coded: Vec<u64>,
 }
 
@@ -65,23 +65,21 @@ impl<'a> Data<'a> {
         }
     }
 
+    /// Reads a row, and returns the ones in its coded form.
     #[inline(always)]
-    pub fn read_plain(&self, index: usize, row: &mut Row) {
+    pub fn read(&self, index: usize, row: &mut Row) -> u32 {
         match self.rows {
-            Rows::Packed(rows) => row.plain.copy_from_slice(rows.row(index)),
+            Rows::Packed(rows) => copy(rows.row(index), &mut row.plain),
             Rows::Sparse(rows) => rows.pack_row(index, &mut row.plain),
         }
-    }
-
-    #[inline(always)]
-    pub fn read_coded(&self, index: usize, row: &mut Row) {
-        self.read_plain(index, row);
         self.code(row);
+        if self.complement { self.n_columns as u32 } else { count_shared(&row.plain, &row.plain) }
     }
 
+    /// Writes the coded form of a plain row.
     #[inline(always)]
-    fn code(&self, Row { plain, coded }: &mut Row) {
-        coded[..plain.len()].copy_from_slice(plain);
+    pub fn code(&self, Row { plain, coded }: &mut Row) {
+        copy(plain, coded);
         if !self.complement {
             return;
         }
@@ -95,20 +93,14 @@ impl<'a> Data<'a> {
         let last = coded.len() - 1;
         coded[last] &= u64::MAX >> (64 * coded.len() - self.width());
     }
+}
 
-    /// Each column's majority in a few rows spread over the data.
-    pub fn typical_row(&self) -> Row {
-        let (mut row, mut counts) = (self.new_row(), vec![0u8; self.n_columns]);
-        let n_read = self.n_rows.min(ROWS_FOR_TYPICAL);
-        for step in 0..n_read {
-            self.read_plain(step * (self.n_rows / n_read), &mut row);
-            ones_of(&row.plain).for_each(|column| counts[column] += 1);
-        }
-        for (word, counts) in row.plain.iter_mut().zip(counts.chunks(64)) {
-            let is_common = |&count| u64::from(2 * usize::from(count) > n_read);
-            *word = counts.iter().rev().fold(0, |word, count| word << 1 | is_common(count));
-        }
-        self.code(&mut row);
-        row
+/// Copies short rows without a call.
+#[inline(always)]
+fn copy(from: &[u64], to: &mut [u64]) {
+    match *from {
+        [a] => to[0] = a,
+        [a, b] => to[..2].copy_from_slice(&[a, b]),
+        _ => to[..from.len()].copy_from_slice(from),
     }
 }

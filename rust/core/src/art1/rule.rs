@@ -35,11 +35,16 @@ impl Match {
         let gain = i64::from(self.overlap) - i64::from(other.overlap);
         let loss = i64::from(other.overlap) * i64::from(self.size)
             - i64::from(self.overlap) * i64::from(other.size);
-        // The scores differ with the sign of beta * gain - loss.
-        let order = match gain.cmp(&0) {
-            Ordering::Equal => 0.cmp(&loss),
-            Ordering::Greater => beta.total_cmp(&(loss as f64 / gain as f64)),
-            Ordering::Less => (loss as f64 / gain as f64).total_cmp(&beta),
+        // The scores differ with the sign of beta * gain - loss, which rounding seldom hides.
+        let (gain, loss) = (gain as f64, loss as f64);
+        let difference = beta * gain - loss;
+        if difference.abs() > 1e-15 * loss.abs() {
+            return difference > 0.0;
+        }
+        let order = match gain.total_cmp(&0.0) {
+            Ordering::Equal => Ordering::Equal,
+            Ordering::Greater => beta.total_cmp(&(loss / gain)),
+            Ordering::Less => (loss / gain).total_cmp(&beta),
         };
         order.then(other.cluster.cmp(&self.cluster)).is_gt()
     }
@@ -66,10 +71,11 @@ impl Demand {
     /// The tests of learning, for a row with `size` ones in `width` bits.
     #[inline(always)]
     pub fn new(size: u32, width: usize, settings: &Settings) -> Self {
-        let mut least_overlap = (settings.vigilance * f64::from(size)) as u32;
-        while f64::from(least_overlap) / f64::from(size) < settings.vigilance {
-            least_overlap += 1;
-        }
+        let product = settings.vigilance * f64::from(size);
+        let below = product as u32;
+        let may_pass = product - f64::from(below) < 1e-6;
+        let passes = may_pass && f64::from(below) / f64::from(size) >= settings.vigilance;
+        let least_overlap = below + u32::from(!passes);
         let floor = if settings.uncommitted_test { size } else { 0 };
         Self { least_overlap, best: Match::floor(floor, width as u32), first_cluster: 0 }
     }

@@ -8,6 +8,7 @@ use std::arch::aarch64::*;
 use std::arch::x86_64::*;
 use std::mem::transmute;
 
+use super::Block;
 use super::simd::{Level, Simd};
 
 pub const LANES: usize = 16;
@@ -31,11 +32,11 @@ pub struct I32Lanes([i32; LANES]);
 #[repr(C, align(64))]
 pub struct I64Lanes([i64; LANES]);
 
-/// Defines a method of [`I32Lanes`] by what each level does to a pair of its registers.
+/// Defines a method of a 64-byte type by what each level does to a pair of its registers.
 macro_rules! by_register {
-    ($name:ident, |$a:ident, $b:ident| $avx512:expr, $avx2:expr, $neon:expr, $portable:expr) => {
+    ($visibility:vis $name:ident, |$a:ident, $b:ident| $avx512:expr, $avx2:expr, $neon:expr, $portable:expr) => {
         #[inline(always)]
-        fn $name(self, other: Self, simd: Simd) -> Self {
+        $visibility fn $name(self, other: Self, simd: Simd) -> Self {
             match simd.level() {
                 #[cfg(target_arch = "x86_64")]
                 Level::Avx512 => by_register!([__m512i; 1], $a = self, $b = other, $avx512),
@@ -60,6 +61,12 @@ macro_rules! by_register {
             transmute::<$registers, Self>(registers)
         }
     };
+}
+
+impl Block {
+    by_register!(pub(super) either, |a, b| _mm512_or_si512(a, b), _mm256_or_si256(a, b), vorrq_s32(a, b), a | b);
+    by_register!(pub(super) both, |a, b| _mm512_and_si512(a, b), _mm256_and_si256(a, b), vandq_s32(a, b), a & b);
+    by_register!(pub(super) one_of, |a, b| _mm512_xor_si512(a, b), _mm256_xor_si256(a, b), veorq_s32(a, b), a ^ b);
 }
 
 impl Lanes for I32Lanes {

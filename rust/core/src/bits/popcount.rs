@@ -12,31 +12,16 @@ impl Block {
 
     #[inline(always)]
     pub(crate) fn xor(&self, other: &Self) -> Self {
-        self.combine(other, |a, b| a ^ b)
-    }
-
-    #[inline(always)]
-    pub(crate) fn and(&self, other: &Self) -> Self {
-        self.combine(other, |a, b| a & b)
-    }
-
-    #[inline(always)]
-    pub(crate) fn or(&self, other: &Self) -> Self {
-        self.combine(other, |a, b| a | b)
+        let mut words = self.0;
+        for (word, other) in words.iter_mut().zip(&other.0) {
+            *word ^= other;
+        }
+        Self(words)
     }
 
     #[inline(always)]
     pub(crate) fn flip(&mut self, bit: usize) {
         self.0[bit / 64] ^= 1 << (bit % 64);
-    }
-
-    #[inline(always)]
-    fn combine(&self, other: &Self, operation: impl Fn(u64, u64) -> u64) -> Self {
-        let mut words = self.0;
-        for (word, &other) in words.iter_mut().zip(&other.0) {
-            *word = operation(*word, other);
-        }
-        Self(words)
     }
 }
 

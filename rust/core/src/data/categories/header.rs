@@ -1,6 +1,8 @@
 //! Finding the first row of a table of text. Where any word may be a value, what sets titles and
 //! names apart is that they do not come again further down.
 
+use std::borrow::Cow;
+
 use foldhash::{HashMap, HashSet};
 
 use super::CategoryOptions;
@@ -119,17 +121,14 @@ impl Sample {
         let mut columns = vec![HashMap::default(); rows.first().map_or(0, |row| row.len())];
         for row in rows {
             for (column, cell) in columns.iter_mut().zip(*row) {
-                match column.get_mut(canonical(cell)) {
-                    Some(count) => *count += 1,
-                    None => drop(column.insert(canonical(cell).to_string(), 1)),
-                }
+                *column.entry(key(cell).into_owned()).or_default() += 1;
             }
         }
-        Self { columns, known: known.iter().cloned().collect() }
+        Self { columns, known: known.iter().map(|value| key(value).into_owned()).collect() }
     }
 
     fn count(&self, column: usize, cell: &str) -> usize {
-        self.columns.get(column).and_then(|counts| counts.get(canonical(cell))).map_or(0, |&n| n)
+        self.columns.get(column).and_then(|counts| counts.get(&*key(cell))).map_or(0, |&n| n)
     }
 
     /// `is_counted` tells whether the cell's own line is in the sample.
@@ -137,7 +136,7 @@ impl Sample {
         let is_among_numbers = || is_number(cell) && self.holds_numbers(column);
         !cell.is_empty()
             && (self.count(column, cell) > usize::from(is_counted)
-                || self.known.contains(canonical(cell))
+                || self.known.contains(&*key(cell))
                 || is_data(cell)
                 || is_among_numbers() && self.chance_of_new(column) > 0.25)
     }
@@ -169,6 +168,11 @@ impl Sample {
         let looks_commented = first.starts_with(' ') || is_plain_value && !has_row_labels;
         self.count(0, &cells[0]) > 0 || !looks_commented && self.n_like_values(cells, false) > 0
     }
+}
+
+fn key(cell: &str) -> Cow<'_, str> {
+    let cell = canonical(cell);
+    if cell.chars().any(char::is_uppercase) { cell.to_lowercase().into() } else { cell.into() }
 }
 
 fn is_number(cell: &str) -> bool {

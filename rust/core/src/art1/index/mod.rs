@@ -1,0 +1,156 @@
+//! The prototypes, stored by column so that one row is scored against 512 of them at once.
+
+mod search;
+
+use super::rows::{Data, Row};
+use super::typical::typical_rows;
+use crate::Run;
+use crate::bits::{BitMatrix, Block, PerCounter, Tally, count_shared, ones};
+use crate::error::{Error, Result, reject};
+use crate::memory;
+
+const DROPPED: f32 = -1.0;
+
+pub struct Index {
+    pub prototypes: BitMatrix,
+    /// The ones in each prototype, or `None` once its cluster is dropped.
+    pub sizes: Vec<Option<u32>>,
+    tiles: Vec<Tile>,
+    typical: Vec<Row>,
+    beta: f64,
+}
+
+struct Tile {
+    /// Each column's bit of every prototype, and then a column of zeros.
+    columns: Vec<Block>,
+    /// For each typical row, the planes of its overlaps with the prototypes.
+    typical_overlaps: Vec<Vec<Block>>,
+    /// What turns an overlap into about its score times beta + 1.
+    weights: Box<PerCounter<f32>>,
+    /// No prototype here has fewer ones.
+    least_size: u32,
+}
+
+impl Index {
+    pub fn new(prototypes: BitMatrix, data: &Data, beta: f64, run: &Run) -> Result<Self> {
+        if prototypes.n_columns() != data.width() {
+            reject!(
+                "the prototypes have {} bits, but the coded rows {}",
+                prototypes.n_columns(),
+                data.width()
+            );
+        }
+        let n_clusters = prototypes.n_rows();
+        check_memory(n_clusters.max(1), n_clusters.max(1), data.width())?;
+        let typical = run.simd().vectorize(
+            #[inline(always)]
+            |_| typical_rows(data),
+        );
+        let sizes = vec![None; n_clusters];
+        let mut index = Self { prototypes, sizes, tiles: Vec::new(), typical, beta };
+        if n_clusters == 0 {
+            return Ok(index);
+        }
+        let by_column = index.prototypes.transpose(run)?;
+        for first_word in (0..by_column.words_per_row()).step_by(8) {
+            let mut tile = index.empty_tile();
+            for (block, column) in tile.columns.iter_mut().zip(by_column.rows()) {
+                block
+                    .0
+                    .iter_mut()
+                    .zip(&column[first_word..])
+                    .for_each(|(word, bits)| *word = *bits);
+            }
+            index.tiles.push(tile);
+        }
+        run.simd().vectorize(
+            #[inline(always)]
+            |_| (0..n_clusters).for_each(|cluster| index.measure(cluster)),
+        );
+        Ok(index)
+    }
+
+    fn empty_tile(&self) -> Tile {
+        let width = self.prototypes.n_columns();
+        let columns = vec![Block::default(); width + 1];
+        let planes = vec![Block::default(); Tally::planes_for(width as u32)];
+        let typical_overlaps = vec![planes; self.typical.len()];
+        Tile {
+            columns,
+            typical_overlaps,
+            weights: Box::new([[DROPPED; 16]; 32]),
+            least_size: u32::MAX,
+        }
+    }
+
+    /// Opens a cluster, and returns it.
+    #[inline(always)]
+    pub fn push(&mut self, prototype: &[u64]) -> Result<usize> {
+        let cluster = self.sizes.len();
+        if cluster.is_multiple_of(Block::BITS) {
+            check_memory(cluster + 1, cluster.max(1), self.prototypes.n_columns())?;
+            self.tiles.push(self.empty_tile());
+        }
+        self.sizes.push(None);
+        self.prototypes.push_row(&vec![0; prototype.len()]);
+        self.set(cluster, prototype);
+        Ok(cluster)
+    }
+
+    #[inline(always)]
+    pub fn set(&mut self, cluster: usize, prototype: &[u64]) {
+        let old = self.prototypes.row_mut(cluster);
+        let columns = self.tiles[cluster / Block::BITS].columns.chunks_mut(64);
+        for ((old, &new), columns) in old.iter_mut().zip(prototype).zip(columns) {
+            ones(*old ^ new).for_each(|column| columns[column].flip(cluster % Block::BITS));
+            *old = new;
+        }
+        self.measure(cluster);
+    }
+
+    /// Takes a cluster out of the competition. The others keep their numbers.
+    pub fn drop_cluster(&mut self, cluster: usize) {
+        self.sizes[cluster] = None;
+        *self.weight(cluster) = DROPPED;
+    }
+
+    #[inline(always)]
+    fn measure(&mut self, cluster: usize) {
+        let prototype = self.prototypes.row(cluster);
+        let size = count_shared(prototype, prototype);
+        let tile = &mut self.tiles[cluster / Block::BITS];
+        for (planes, typical) in tile.typical_overlaps.iter_mut().zip(&self.typical) {
+            Tally::store(planes, cluster % Block::BITS, count_shared(prototype, &typical.coded));
+        }
+        tile.least_size = tile.least_size.min(size);
+        self.sizes[cluster] = Some(size);
+        *self.weight(cluster) = self.weight_of(size) as f32;
+    }
+
+    #[inline(always)]
+    fn weight(&mut self, cluster: usize) -> &mut f32 {
+        &mut self.tiles[cluster / Block::BITS].weights[cluster % 32][cluster % Block::BITS / 32]
+    }
+
+    /// Scaled so that no beta takes it out of the range of an `f32`.
+    #[inline(always)]
+    fn weight_of(&self, size: u32) -> f64 {
+        (self.beta + 1.0) / (self.beta + f64::from(size.max(1)))
+    }
+}
+
+/// Refuses to go on unless there is room for `n_new` more clusters.
+fn check_memory(n_clusters: usize, n_new: usize, width: usize) -> Result<()> {
+    // By column, by row, and by row for the best pass.
+    let wanted = (n_new.next_multiple_of(Block::BITS) + 2 * n_new).saturating_mul(width / 8);
+    let spare = memory::spare_for(wanted);
+    if wanted > spare {
+        return Err(Error::Limit(format!(
+            "{n_clusters} or more clusters of {width} bits need {} MB, and the limit is half of the \
+             free memory, {} MB; lower the vigilance, or drop unused columns",
+            wanted >> 20,
+            spare >> 20
+        )));
+    }
+    Ok(())
+}
