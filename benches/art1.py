@@ -106,7 +106,7 @@ def at_scale(n_rows: int) -> None:
 
 
 def pass_costs(X: Any, parameters: dict[str, Any]) -> None:
-    """The second pass, in which most rows move, beside a first that starts with as many clusters."""
+    """The second pass beside a first that starts with as many clusters."""
 
     def fitted(n_passes: int) -> Any:
         return bitlore.ART1(max_passes=n_passes, min_fluctuation=0, **parameters).fit(X)

@@ -138,7 +138,7 @@ def read_categories(
 
 
 def _merge_spellings(table: Categories, ignore_case: bool | None) -> Categories:
-    """The table with one value, spelled as it first was, for what differs in case or composition."""
+    """Values that differ only in case or composition become one, spelled as it first was."""
     codes, values = table.codes, []
     for column, spellings in enumerate(table.values):
         if (joined := "".join(spellings)).isascii() and joined == joined.lower():

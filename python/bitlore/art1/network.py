@@ -67,7 +67,7 @@ class Network:
         return _core.predict_art1((self.words, self._width), rows, self.settings, reject, runner)
 
     def class_shares(self, labels: NDArray[np.int32]) -> NDArray[np.float64]:
-        """The shares of the classes in each row's cluster, or in all training rows for the label -1."""
+        """The classes' shares in each row's cluster, or in all training rows for the label -1."""
         counts = self._counts_and_total[labels]
         return np.asarray(counts / counts.sum(axis=1, keepdims=True))
 

@@ -147,12 +147,15 @@ fn add_groups(
 ) {
     let [mut ones, mut twos, mut fours, mut eights] = *low;
     let (sixteens, high) = high.split_first_mut().expect("there are at least five planes");
+    // Clamping is quicker than a bounds check, whose branches keep all 16 indices in registers.
+    let last = blocks.len().checked_sub(1).expect("there is a block");
+    let block = |at: u32| blocks[last.min(at as usize)];
     let mut waiting = Block::default();
     for (n_left, group) in (0..chosen.len()).rev().zip(chosen) {
         // Carry-save adders (Harley-Seal) leave one block of weight 16 for each group.
         macro_rules! carry {
             (2, $at:expr) => {
-                add(simd, &mut ones, blocks[group[$at] as usize], blocks[group[$at + 1] as usize])
+                add(simd, &mut ones, block(group[$at]), block(group[$at + 1]))
             };
             (4, $at:expr) => {
                 add(simd, &mut twos, carry!(2, $at), carry!(2, $at + 2))
