@@ -198,7 +198,7 @@ def test_a_hopeless_model_is_refused_with_the_estimate(n):
     engine = Inference(
         graph_of([2] * n, *((pair, [[1, 2], [3, 1]]) for pair in combinations(range(n), 2)))
     )
-    with pytest.raises(LimitError, match=r"width \d+.*\d (days|years).*sampler"):
+    with pytest.raises(LimitError, match=r"width \d+.*\d (days|years).*bitlore\.sample"):
         engine.marginals()
     assert engine.marginals(dict.fromkeys(range(5, n), 0))[0].sum() == pytest.approx(1)
 

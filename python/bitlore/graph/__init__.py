@@ -8,11 +8,13 @@ from bitlore.graph.files import (
     write_evidence,
     write_model,
 )
-from bitlore.graph.model import Factor, FactorGraph
+from bitlore.graph.model import AllDifferent, Factor, FactorGraph, Parity
 
 __all__ = [
+    "AllDifferent",
     "Factor",
     "FactorGraph",
+    "Parity",
     "read_evidence",
     "read_model",
     "read_query",

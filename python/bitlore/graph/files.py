@@ -22,7 +22,10 @@ def read_model(path: PathLike) -> FactorGraph:
 
 
 def write_model(graph: FactorGraph, path: PathLike) -> None:
-    """Write a UAI file, of logarithms if it is named `.LG`. To keep names too, use `graph.save`."""
+    """Write a UAI file, of logarithms if it is named `.LG`. To keep names too, use `graph.save`.
+
+    Constraints become small tables, and large ones add binary variables after the graph's own.
+    """
     if not isinstance(graph, FactorGraph):
         raise InputError(f"expected a FactorGraph, not {type(graph).__name__}")
     if _format(path) == ".bif":

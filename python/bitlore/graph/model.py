@@ -1,4 +1,4 @@
-"""A factor graph: an unnormalised distribution that is a product of tables."""
+"""A factor graph: an unnormalised distribution that is a product of tables and constraints."""
 
 import math
 from collections.abc import Iterable
@@ -26,6 +26,20 @@ class Factor(NamedTuple):
     def table(self) -> NDArray[np.float64]:
         """The weights."""
         return np.exp(self.values) if self.is_log else self.values
+
+
+class AllDifferent(NamedTuple):
+    """No two variables of the scope have the same sum of state and offset."""
+
+    scope: tuple[int, ...]
+    offsets: tuple[int, ...]
+
+
+class Parity(NamedTuple):
+    """An odd or an even number of the scope's variables is in state 1."""
+
+    scope: tuple[int, ...]
+    odd: bool
 
 
 class FactorGraph(_saving.SavedValue):
@@ -82,6 +96,14 @@ class FactorGraph(_saving.SavedValue):
             factors.append(Factor(tuple(scope), values.reshape(self._shape(scope)), is_log))
         return tuple(factors)
 
+    @property
+    def constraints(self) -> tuple[AllDifferent | Parity, ...]:
+        """In the order added. They are not among the factors."""
+        return tuple(
+            Parity(tuple(scope), odd) if offsets is None else AllDifferent(tuple(scope), tuple(offsets))
+            for scope, offsets, odd in self._core.constraints()
+        )
+
     def add_factor(self, scope: Iterable[Variable], table: ArrayLike, log: bool = False) -> None:
         """Multiply the graph by a table whose shape is the scope's cardinalities.
 
@@ -98,6 +120,23 @@ class FactorGraph(_saving.SavedValue):
             )
         self._core.add_factor(variables, np.require(values.ravel(), requirements="A"), bool(log))
         self.__dict__.pop("factors", None)
+
+    def add_all_different(
+        self, scope: Iterable[Variable], offsets: Iterable[int] | None = None
+    ) -> None:
+        """Forbid any two of these variables to have the same state, by its index.
+
+        With an offset for each variable, it is the sums of state and offset that must differ.
+        """
+        variables = self.indices(scope)
+        try:
+            self._core.add_all_different(variables, None if offsets is None else list(offsets))
+        except (TypeError, OverflowError):
+            raise InputError("offsets must be whole numbers between -2**31 and 2**31") from None
+
+    def add_parity(self, scope: Iterable[Variable], odd: bool = False) -> None:
+        """Require an even number of these binary variables to be in state 1, or an odd number."""
+        self._core.add_parity(self.indices(scope), bool(odd))
 
     def indices(self, variables: Iterable[Variable]) -> list[int]:
         """The index of each of these variables."""
@@ -121,7 +160,8 @@ class FactorGraph(_saving.SavedValue):
 
     def __repr__(self) -> str:
         sizes = f"{len(self.cardinalities)} variables and {self._core.n_factors} factors"
-        return f"<FactorGraph of {sizes}>"
+        count = len(self._core.constraints())
+        return f"<FactorGraph of {sizes}{f', with {count} constraints' if count else ''}>"
 
     def _labels(self) -> dict[str, Any]:
         return {"cardinalities": self.cardinalities, "names": self.names, "states": self.states}
@@ -132,6 +172,7 @@ class FactorGraph(_saving.SavedValue):
             **self._labels(),
             "is_bayesian": self._core.is_bayesian,
             "factors": [(scope, is_log) for scope, _, is_log in factors],
+            "constraints": self._core.constraints(),
             "values": np.concatenate([np.empty(0), *(values for _, values, _ in factors)]),
         }
 
@@ -141,5 +182,10 @@ class FactorGraph(_saving.SavedValue):
         for scope, is_log in state["factors"]:
             start, end = end, end + math.prod(graph._shape(scope))
             graph._core.add_factor(scope, state["values"][start:end], is_log)
+        for scope, offsets, odd in state.get("constraints", ()):
+            if offsets is None:
+                graph.add_parity(scope, odd)
+            else:
+                graph.add_all_different(scope, offsets)
         graph._core.is_bayesian = state["is_bayesian"]
         return graph

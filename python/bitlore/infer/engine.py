@@ -90,7 +90,7 @@ class Inference(SavedValue):
     def cost(self, evidence: Evidence = None) -> Cost:
         """Plan all marginals, and say what they will take."""
         with self._running() as runner:
-            return Cost(*self._core.cost(_as_dict(evidence), runner))
+            return Cost(*self._core.cost(evidence_dict(evidence), runner))
 
     @overload
     def log_partition(self, evidence: Evidence = None) -> float: ...
@@ -104,7 +104,7 @@ class Inference(SavedValue):
         with self._running() as runner:
             if isinstance(evidence, Sequence | np.ndarray):
                 return self._core.batch(self._as_sets(evidence), False, runner)[0]
-            return self._core.log_partition(_as_dict(evidence), runner)
+            return self._core.log_partition(evidence_dict(evidence), runner)
 
     def marginals(self, evidence: Evidence | EvidenceSets = None) -> Marginals:
         """Every variable's distribution given the evidence.
@@ -113,7 +113,7 @@ class Inference(SavedValue):
         """
         with self._running() as runner:
             if not isinstance(evidence, Sequence | np.ndarray):
-                log_partition, probabilities = self._core.marginals(_as_dict(evidence), runner)
+                log_partition, probabilities = self._core.marginals(evidence_dict(evidence), runner)
                 return Marginals(self.graph, probabilities, log_partition)
             log_partitions, rows = self._core.batch(self._as_sets(evidence), True, runner)
         if len(impossible := np.flatnonzero(log_partitions == -np.inf)):
@@ -128,7 +128,7 @@ class Inference(SavedValue):
         """The joint distribution of some variables given the evidence, with an axis for each."""
         indices = self.graph.indices(variables)
         with self._running() as runner:
-            joint = self._core.joint(indices, _as_dict(evidence), runner)
+            joint = self._core.joint(indices, evidence_dict(evidence), runner)
         return joint.reshape(self.graph._shape(indices))
 
     def map(self, evidence: Evidence = None) -> Assignment:
@@ -157,7 +157,7 @@ class Inference(SavedValue):
             raise InputError(f"entropy_threshold must be from 0 to 1, not {entropy_threshold!r}")
         indices = None if query is None else self.graph.indices(query)
         with self._running() as runner:
-            found = self._core.explain(_as_dict(evidence), indices, entropy_threshold, runner)
+            found = self._core.explain(evidence_dict(evidence), indices, entropy_threshold, runner)
         return Explanation._of(self.graph, *found)
 
     def sample(
@@ -166,12 +166,12 @@ class Inference(SavedValue):
         """Exact, independent draws given the evidence: a row of states for each."""
         n, stream = whole_number("n", n), int(random_generator(seed).integers(2**63))
         with self._running() as runner:
-            draws = self._core.sample(n, _as_dict(evidence), stream, runner)
+            draws = self._core.sample(n, evidence_dict(evidence), stream, runner)
         return draws.view(np.int32).reshape(n, len(self.graph.cardinalities))
 
     def _best(self, query: list[int] | None, evidence: Evidence) -> Assignment:
         with self._running() as runner:
-            states, log_value = self._core.best(query, _as_dict(evidence), runner)
+            states, log_value = self._core.best(query, evidence_dict(evidence), runner)
         return Assignment(self.graph, dict(states), log_value)
 
     def _running(self) -> AbstractContextManager[_core.Runner]:
@@ -179,7 +179,7 @@ class Inference(SavedValue):
 
     def _as_sets(self, sets: EvidenceSets) -> NDArray[np.int64] | list[dict[Any, Any]]:
         if not isinstance(sets, np.ndarray):
-            return [_as_dict(evidence) for evidence in sets]
+            return [evidence_dict(evidence) for evidence in sets]
         n = len(self.graph.cardinalities)
         if (
             sets.shape[1:] != (n,)
@@ -216,7 +216,7 @@ class Inference(SavedValue):
         return cls(**state)
 
 
-def _as_dict(evidence: object) -> dict[Any, Any]:
+def evidence_dict(evidence: object) -> dict[Any, Any]:
     if isinstance(evidence, dict):
         return evidence
     if evidence is None or isinstance(evidence, Mapping):

@@ -25,6 +25,7 @@ class Marginals(SavedValue, Sequence[Floats]):
     """Each variable's distribution, by index or by name.
 
     For a batch, each array has a row for each set of evidence, and `log_partition` is an array.
+    From a sampler, it can be None.
     """
 
     def __init__(self, graph: FactorGraph, probabilities: Floats, log_partition: Any) -> None:
@@ -57,10 +58,9 @@ class Marginals(SavedValue, Sequence[Floats]):
 
     def split(self) -> list[Marginals]:
         """The marginals for each set of evidence on their own."""
-        rows = zip(
-            np.atleast_2d(self._probabilities), np.atleast_1d(self.log_partition), strict=True
-        )
-        return [Marginals(self.graph, row, float(log_partition)) for row, log_partition in rows]
+        totals = np.atleast_1d(self.log_partition).tolist()
+        rows = zip(np.atleast_2d(self._probabilities), totals, strict=True)
+        return [Marginals(self.graph, row, log_partition) for row, log_partition in rows]
 
     def plot(self, variables: Iterable[Variable] | None = None) -> Figure:
         """Draw a bar of states for each variable, by default the 60 least certain."""
@@ -73,7 +73,8 @@ class Marginals(SavedValue, Sequence[Floats]):
     def __repr__(self) -> str:
         if self._probabilities.ndim > 1:
             return f"<Marginals of {len(self)} variables for {len(self.log_partition)} sets>"
-        return f"<Marginals of {len(self)} variables, log Z = {self.log_partition:.6f}>"
+        total = "" if self.log_partition is None else f", log Z = {self.log_partition:.6f}"
+        return f"<Marginals of {len(self)} variables{total}>"
 
     def _state(self) -> dict[str, Any]:
         values = {"probabilities": self._probabilities, "log_partition": self.log_partition}

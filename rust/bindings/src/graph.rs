@@ -1,6 +1,6 @@
 //! Factor graphs, their files, and evidence given by index or by name.
 
-use bitlore::graph::{Evidence, FactorGraph, bif, uai};
+use bitlore::graph::{Constraint, Evidence, FactorGraph, bif, uai};
 use numpy::{PyArray1, PyReadonlyArray1};
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyDict, PyString};
@@ -73,6 +73,27 @@ impl Graph {
         is_log: bool,
     ) -> PyResult<()> {
         self.0.add_factor(&scope, values.as_slice()?, is_log).or_raise()
+    }
+
+    /// Each is a scope with offsets, which must all differ, or with whether its parity is odd.
+    fn constraints(&self) -> Vec<(&[usize], Option<&[i32]>, bool)> {
+        let constraints = self.0.constraints().iter();
+        constraints
+            .map(|constraint| match constraint {
+                Constraint::AllDifferent { scope, offsets } => {
+                    (&scope[..], Some(&offsets[..]), false)
+                }
+                Constraint::Parity { scope, is_odd } => (&scope[..], None, *is_odd),
+            })
+            .collect()
+    }
+
+    fn add_all_different(&mut self, scope: Vec<usize>, offsets: Option<Vec<i32>>) -> PyResult<()> {
+        self.0.add_all_different(&scope, offsets.as_deref()).or_raise()
+    }
+
+    fn add_parity(&mut self, scope: Vec<usize>, is_odd: bool) -> PyResult<()> {
+        self.0.add_parity(&scope, is_odd).or_raise()
     }
 
     fn variable(&self, key: &Bound<PyAny>) -> PyResult<usize> {

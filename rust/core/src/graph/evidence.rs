@@ -1,7 +1,7 @@
 //! What is known about some variables.
 
 use super::{FactorGraph, is_weight, weight_rule};
-use crate::error::{Result, reject};
+use crate::error::{Error, Result, reject};
 
 /// Hard and virtual evidence.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -16,6 +16,14 @@ impl Evidence {
     /// Hard evidence alone.
     pub fn observing(states: impl IntoIterator<Item = (usize, usize)>) -> Self {
         Self { states: states.into_iter().collect(), likelihoods: Vec::new() }
+    }
+
+    /// The error for a graph that has no mass under this evidence.
+    pub(crate) fn impossible(&self) -> Error {
+        Error::Impossible(match *self == Self::default() {
+            true => "the model gives every assignment the weight 0".into(),
+            false => "the evidence is impossible: the model gives it the probability 0".into(),
+        })
     }
 
     /// Checks that the graph has these variables and states.

@@ -11,6 +11,7 @@
 //! ```
 
 pub mod bif;
+mod constraint;
 mod evidence;
 #[cfg(test)]
 mod tests;
@@ -19,6 +20,7 @@ pub mod uai;
 
 use std::sync::Arc;
 
+pub use constraint::Constraint;
 pub use evidence::Evidence;
 use foldhash::HashMap;
 
@@ -38,11 +40,12 @@ pub struct Factor {
     pub is_log: bool,
 }
 
-/// An unnormalised distribution: the product of its factors.
+/// An unnormalised distribution: the product of its factors, where its constraints hold.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct FactorGraph {
     cardinalities: Vec<usize>,
     factors: Vec<Factor>,
+    constraints: Vec<Constraint>,
     is_bayesian: bool,
     names: Option<Vec<String>>,
     by_name: HashMap<String, usize>,

@@ -56,8 +56,10 @@ pub fn read_model(bytes: &[u8], is_log: bool, run: &Run) -> Result<FactorGraph> 
 }
 
 /// Writes a model so that every value reads back exactly, unless it has to change between
-/// logarithms and weights. The format has no names.
+/// logarithms and weights. The format has no names. Constraints become small tables, and large ones
+/// add binary variables after the graph's own.
 pub fn write_model(graph: &FactorGraph, as_log: bool) -> Result<String> {
+    let graph = graph.tabulated()?;
     let joined =
         |numbers: &[usize]| numbers.iter().map(usize::to_string).collect::<Vec<_>>().join(" ");
     let (kind, cardinalities) =

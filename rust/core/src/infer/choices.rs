@@ -143,7 +143,10 @@ impl Plan {
         }
         for (draw, (_, row)) in rows.iter_mut().enumerate() {
             for (variable, &state) in self.problem.variables.iter().zip(&draws[draw * n..]) {
-                row[variable.id] = variable.states[state as usize] as u32;
+                // The variables that constraints add have no column.
+                if let Some(cell) = row.get_mut(variable.id) {
+                    *cell = variable.states[state as usize] as u32;
+                }
             }
         }
         run.advance(rows.len() as f64);

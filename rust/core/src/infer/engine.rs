@@ -7,11 +7,11 @@ use super::choices::Assignment;
 use super::explain::{Explanation, Search};
 use super::layout::{offsets, starts, stride_of, strides};
 use super::plan::{Cost, Hint, Limits, Plan, Role};
-use super::problem::{Problem, Table};
+use super::problem::Problem;
 use super::program::Goal;
 use super::sums::Tally;
 use crate::Run;
-use crate::error::{Error, Result, reject};
+use crate::error::{Result, reject};
 use crate::graph::{Evidence, FactorGraph};
 use crate::run::{TimeLimit, lock};
 
@@ -59,6 +59,7 @@ struct Recent {
 /// Exact answers about one graph. It can be shared between threads.
 pub struct Inference {
     graph: FactorGraph,
+    /// Its variables are the graph's, and then those that its constraints add.
     whole: Problem,
     state_starts: Vec<usize>,
     pub(super) limits: Limits,
@@ -72,7 +73,7 @@ impl Inference {
             Limits { memory: settings.memory_limit, time: TimeLimit::hours(settings.max_hours)? };
         let state_starts = starts(graph.cardinalities().iter().copied());
         Ok(Self {
-            whole: Problem::new(&graph),
+            whole: Problem::new(&graph.tabulated()?),
             graph,
             state_starts,
             limits,
@@ -139,7 +140,7 @@ impl Inference {
 
     /// The most probable states of all unobserved variables together.
     pub fn map(&self, evidence: &Evidence, run: &Run) -> Result<Assignment> {
-        let plan = self.plan(evidence, Query::Map, run)?.ok_or_else(|| impossible(evidence))?;
+        let plan = self.plan(evidence, Query::Map, run)?.ok_or_else(|| evidence.impossible())?;
         let mut best = plan.best(run)?;
         best.log_value += plan.problem.log_constant;
         complete(best, &plan.problem.fixed, &self.open(None, evidence)?, evidence)
@@ -186,7 +187,7 @@ impl Inference {
         let problem = self.reduce_for(&is_open, evidence)?;
         let search =
             Search { cardinalities: self.graph.cardinalities(), is_open, limits: self.limits };
-        search.run(problem, entropy_threshold, run)?.ok_or_else(|| impossible(evidence))
+        search.run(problem, entropy_threshold, run)?.ok_or_else(|| evidence.impossible())
     }
 
     /// Exact, independent draws given the evidence: `n` rows, each with a state for every variable.
@@ -194,21 +195,22 @@ impl Inference {
     pub fn sample(&self, n: usize, evidence: &Evidence, seed: u64, run: &Run) -> Result<Vec<u32>> {
         let width = self.graph.cardinalities().len();
         self.limits.check_result(n as f64 * (4.0 * width as f64 + 24.0), "these draws")?;
-        let plan = self.plan(evidence, Query::Samples, run)?.ok_or_else(|| impossible(evidence))?;
+        let plan =
+            self.plan(evidence, Query::Samples, run)?.ok_or_else(|| evidence.impossible())?;
         let mut row = vec![0; width];
-        plan.problem.fixed.iter().for_each(|&(variable, state)| row[variable] = state as u32);
+        self.own_fixed(&plan.problem).for_each(|&(variable, state)| row[variable] = state as u32);
         let mut rows = row.repeat(n);
         match plan.draw(&mut rows, width.max(1), seed, run)? {
             true => Ok(rows),
-            false => Err(impossible(evidence)),
+            false => Err(evidence.impossible()),
         }
     }
 
     fn tally(&self, evidence: &Evidence, query: Query, run: &Run) -> Result<(Arc<Plan>, Tally)> {
-        let plan = self.plan(evidence, query, run)?.ok_or_else(|| impossible(evidence))?;
+        let plan = self.plan(evidence, query, run)?.ok_or_else(|| evidence.impossible())?;
         let tally = plan.tally(run)?;
         if tally.log_mass == f64::NEG_INFINITY {
-            Err(impossible(evidence))
+            Err(evidence.impossible())
         } else {
             Ok((plan, tally))
         }
@@ -260,20 +262,7 @@ impl Inference {
 
     pub(super) fn reduce(&self, evidence: &Evidence, query: &Query) -> Result<Option<Problem>> {
         evidence.check(&self.graph)?;
-        let problem = if evidence.likelihoods.is_empty() {
-            self.whole.restrict(&evidence.states)
-        } else {
-            let mut whole = self.whole.clone();
-            for (variable, values) in &evidence.likelihoods {
-                whole.tables.push(Table::new(
-                    whole.tables.len(),
-                    vec![*variable],
-                    values[..].into(),
-                    false,
-                ));
-            }
-            whole.restrict(&evidence.states)
-        };
+        let problem = self.whole.with_likelihoods(evidence).restrict(&evidence.states);
         Ok(problem.map(|problem| match query {
             Query::Total => problem.without_barren(|_| false),
             Query::Joint(variables) => problem.without_barren(|id| variables.contains(&id)),
@@ -283,7 +272,7 @@ impl Inference {
 
     fn reduce_for(&self, is_open: &[bool], evidence: &Evidence) -> Result<Problem> {
         let problem =
-            self.reduce(evidence, &Query::Marginals)?.ok_or_else(|| impossible(evidence))?;
+            self.reduce(evidence, &Query::Marginals)?.ok_or_else(|| evidence.impossible())?;
         Ok(problem.without_barren(|id| is_open[id]))
     }
 
@@ -299,14 +288,17 @@ impl Inference {
     /// Writes a problem's marginals among the graph's, which must be zeros.
     pub(super) fn expand(&self, problem: &Problem, tally: &Tally, probabilities: &mut [f64]) {
         let mut own = tally.probabilities.iter();
-        for variable in &problem.variables {
+        let n = self.graph.cardinalities().len();
+        for variable in problem.variables.iter().take_while(|variable| variable.id < n) {
             let probabilities = &mut probabilities[self.state_starts[variable.id]..];
             variable.states.iter().zip(&mut own).for_each(|(&state, &p)| probabilities[state] = p);
         }
-        problem
-            .fixed
-            .iter()
+        self.own_fixed(problem)
             .for_each(|&(id, state)| probabilities[self.state_starts[id] + state] = 1.0);
+    }
+
+    fn own_fixed<'a>(&self, problem: &'a Problem) -> impl Iterator<Item = &'a (usize, usize)> {
+        problem.fixed.iter().filter(|fixed| fixed.0 < self.graph.cardinalities().len())
     }
 
     /// For each variable, whether it is in the query and not observed.
@@ -315,6 +307,7 @@ impl Inference {
         let everything = || Ok(vec![true; self.graph.cardinalities().len()]);
         let mut is_open = query.map_or_else(everything, |query| self.marks(query))?;
         evidence.states.iter().for_each(|&(variable, _)| is_open[variable] = false);
+        is_open.resize(self.whole.variables.len(), false);
         Ok(is_open)
     }
 
@@ -338,16 +331,10 @@ fn complete(
     evidence: &Evidence,
 ) -> Result<Assignment> {
     if best.log_value == f64::NEG_INFINITY {
-        return Err(impossible(evidence));
+        return Err(evidence.impossible());
     }
-    best.states.extend(fixed.iter().filter(|fixed| is_open[fixed.0]));
+    best.states.extend(fixed);
+    best.states.retain(|state| is_open[state.0]);
     best.states.sort_unstable();
     Ok(best)
-}
-
-fn impossible(evidence: &Evidence) -> Error {
-    Error::Impossible(match *evidence == Evidence::default() {
-        true => "the model gives every assignment the weight 0".into(),
-        false => "the evidence is impossible: the model gives it the probability 0".into(),
-    })
 }

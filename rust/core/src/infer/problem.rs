@@ -1,9 +1,10 @@
 //! What is left of a graph once some states are ruled out.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use super::layout::{Lists, axis, gather, starts, strides};
-use crate::graph::FactorGraph;
+use crate::graph::{Evidence, FactorGraph};
 
 /// A variable of the graph with the states that it may still take, in rising order.
 #[derive(Clone)]
@@ -83,6 +84,16 @@ impl Problem {
             Table::new(id, scope, gather(&factor.values, 0, &axes).into(), factor.is_log)
         });
         Self { variables: variables.collect(), tables: tables.collect(), ..Self::default() }
+    }
+
+    /// A whole graph's problem, with a table for each piece of virtual evidence.
+    pub fn with_likelihoods(&self, evidence: &Evidence) -> Cow<'_, Self> {
+        let mut problem = Cow::Borrowed(self);
+        for (variable, values) in &evidence.likelihoods {
+            let table = Table::new(problem.tables.len(), vec![*variable], values[..].into(), false);
+            problem.to_mut().tables.push(table);
+        }
+        problem
     }
 
     /// A variable's number of states.

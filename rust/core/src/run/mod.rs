@@ -1,11 +1,13 @@
 //! Threads, progress and cancellation for long calls.
 
+mod memory;
 mod pool;
 mod time_limit;
 
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+pub(crate) use self::memory::{SURELY_FREE, spare_memory};
 use self::pool::Pool;
 pub(crate) use self::time_limit::TimeLimit;
 use crate::bits::Simd;

@@ -16,13 +16,12 @@ use super::problem::Problem;
 use super::program::{Goal, Program, Workspace};
 use crate::Run;
 use crate::error::{Error, Result};
-use crate::run::TimeLimit;
+use crate::run::{SURELY_FREE, TimeLimit, spare_memory};
 
 pub type Rng = rand::rngs::Xoshiro256PlusPlus;
 
-const REMEDY: &str = "estimate the answer with a sampler, observe more variables";
-/// Below this many bytes, nobody asks how much memory is free.
-const SURELY_FREE: usize = 1 << 25;
+const REMEDY: &str =
+    "estimate the answer with bitlore.sample (bitlore sample), observe more variables";
 const MAX_SLICES: f64 = 1e12;
 
 /// What becomes of a variable.
@@ -48,20 +47,7 @@ impl Limits {
 
     /// The memory limit, or one that is at least `wanted`.
     pub fn memory_for(self, wanted: usize) -> usize {
-        self.memory.unwrap_or_else(|| {
-            if wanted <= SURELY_FREE {
-                return SURELY_FREE;
-            }
-            let mut system = sysinfo::System::new();
-            system.refresh_memory();
-            let in_container = system
-                .cgroup_limits()
-                .map_or(u64::MAX, |limits| limits.total_memory.saturating_sub(limits.rss));
-            SURELY_FREE.max(
-                usize::try_from(system.available_memory().min(in_container) / 2)
-                    .unwrap_or(usize::MAX),
-            )
-        })
+        self.memory.unwrap_or_else(|| spare_memory(wanted))
     }
 
     /// Refuses a result that is itself larger than the limit. Returns that limit.
