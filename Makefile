@@ -23,11 +23,14 @@ lint: $(VENV)/.built $(VENV)/.dev
 	$(BIN)/mypy
 	$(BIN)/python -m mypy.stubtest bitlore._core
 
-# ORIGINAL and MERLIN are the paths of a built MinCompSpin_BasisSearch128 and Merlin, if at hand.
+# ORIGINAL, GREEDY and MERLIN are the paths of a built MinCompSpin_BasisSearch128,
+# MinCompSpin_Greedy and Merlin, if at hand.
 bench: $(VENV)/.built $(VENV)/.dev
 	cargo bench --locked -p bitlore
 	$(BIN)/python benches/basis.py $(if $(ORIGINAL),--original '$(ORIGINAL)')
 	$(BIN)/python benches/inference.py $(if $(MERLIN),--merlin '$(MERLIN)')
+	$(BIN)/python benches/thorough.py
+	$(BIN)/python benches/mcm.py $(if $(GREEDY),--greedy '$(GREEDY)')
 	$(BIN)/python benches/art1.py
 
 wheel: $(VENV)/.created

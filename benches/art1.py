@@ -4,7 +4,6 @@ The comparison needs `pip install artlib`. Real data comes from BITLORE_REFERENC
 Debian's dataset-fashion-mnist.
 """
 
-import gzip
 import os
 import subprocess
 import sys
@@ -17,11 +16,11 @@ from typing import Any
 
 import bitlore
 import numpy as np
+from datasets import FASHION, fashion
 from measuring import best_time, peak_megabytes, report, run_command
 from numpy.typing import NDArray
 
 Bits = NDArray[np.uint8]
-FASHION = Path("/usr/share/datasets/fashion-mnist")
 # The settings under which ART1 is BinaryFuzzyART.
 AS_ARTLIB: dict[str, Any] = {
     "complement": True,
@@ -29,11 +28,6 @@ AS_ARTLIB: dict[str, Any] = {
     "uncommitted_test": False,
     "max_passes": 1,
 }
-
-
-def fashion(part: str) -> Bits:
-    content = gzip.decompress((FASHION / f"{part}-images-idx3-ubyte.gz").read_bytes())
-    return (np.frombuffer(content, np.uint8, offset=16).reshape(-1, 784) > 127).view(np.uint8)
 
 
 def beside_artlib(

@@ -20,6 +20,7 @@ from bitlore.graph import (
     write_model,
 )
 from bitlore.infer import Assignment, Explanation, Inference, Marginals
+from bitlore.mcm import MCM, best_mcm, fit_mcm
 from bitlore.vocabulary import Vocabulary
 
 if TYPE_CHECKING:
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "ART1",
+    "MCM",
     "ART1Classifier",
     "Assignment",
     "Basis",
@@ -46,6 +48,8 @@ __all__ = [
     "Vocabulary",
     "__version__",
     "best_basis",
+    "best_mcm",
+    "fit_mcm",
     "load",
     "read_basis",
     "read_categories",

@@ -19,6 +19,8 @@ __all__ = [
     "check_basis_width",
     "extend_art1",
     "fit_art1",
+    "fit_mcm",
+    "mcm_log_probs",
     "pack",
     "pack_sparse",
     "predict_art1",
@@ -30,6 +32,7 @@ __all__ = [
     "read_uai",
     "read_virtual_evidence",
     "score",
+    "score_component",
     "simd_level",
     "simd_levels",
     "trace",
@@ -116,6 +119,7 @@ class Found(TypedDict):
     method: str
     max_order: int | None
     is_optimal: bool
+    error: BaseException | None
     passes: list[tuple[list[list[int]], int, Scores]]
 
 @final
@@ -131,11 +135,25 @@ def check_basis_width(n_columns: int) -> None: ...
 def best_basis(
     bits: Bits,
     weights: NDArray[np.uint64] | None,
-    method: str,
-    max_order: int | None,
+    method: tuple[str, int | None, tuple[float, int] | None],
     max_hours: float,
     runner: Runner,
 ) -> Found: ...
+
+_McmSource: TypeAlias = tuple[Bits, Basis | bool] | tuple[NDArray[np.uint8], int]
+_McmTable: TypeAlias = tuple[Sequence[int], NDArray[np.uint8], NDArray[np.uint64]]
+
+@type_check_only
+class Model(TypedDict):
+    operators: list[list[int]] | None
+    tables: list[_McmTable]
+    is_optimal: bool
+
+def fit_mcm(source: _McmSource, choice: str | list[list[int]], runner: Runner) -> Model: ...
+def score_component(counts: NDArray[np.uint64], n_variables: int, n_states: int) -> list[float]: ...
+def mcm_log_probs(
+    tables: Sequence[_McmTable], n_states: int, cells: NDArray[np.uint8], runner: Runner
+) -> NDArray[np.float64]: ...
 def score(
     bits: Bits, weights: NDArray[np.uint64] | None, basis: Basis, runner: Runner
 ) -> Scores: ...
@@ -169,6 +187,9 @@ class Graph:
     def add_factor(
         self, scope: Sequence[int], values: NDArray[np.float64], is_log: bool
     ) -> None: ...
+    def constraints(self) -> list[tuple[list[int], list[int] | None, bool]]: ...
+    def add_all_different(self, scope: Sequence[int], offsets: Sequence[int] | None) -> None: ...
+    def add_parity(self, scope: Sequence[int], is_odd: bool) -> None: ...
     def variable(self, key: object) -> int: ...
     def state(self, variable: int, name: str) -> int: ...
     def check_evidence(self, evidence: dict[Any, Any]) -> None: ...

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sized
+from functools import partial
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -18,6 +19,7 @@ Rows: TypeAlias = _core.Bits | tuple[NDArray[np.uintp], NDArray[np.uint32], int]
 
 _BINARY_VALUES = {0: 0, 1: 1, -1: -1}
 _NOT_BINARY = 2
+BINARY_RULE = "binary data holds only 0 and 1, or only -1 and +1"
 
 
 def column_names(X: Table) -> tuple[str, ...] | None:
@@ -50,7 +52,8 @@ def as_rows(
         return _core.pack(_frame_numbers(table) if _is_frame(table) else _numbers(table), runner)
     except NotBinaryError as error:
         row, column = error.args
-        raise InputError(_describe_bad_cell(X, table, row, column)) from None
+        cell = _describe_cell(X, table, row, column)
+        raise InputError(f"{cell}, but {BINARY_RULE}") from None
 
 
 def rows_shape(rows: Rows) -> tuple[int, int]:
@@ -64,6 +67,22 @@ def check_shape(shape: tuple[int, ...]) -> None:
         raise InputError(
             f"the data must have rows and columns, but its shape is {shape}; reshape it"
         )
+
+
+def as_states(X: Table, n_states: int) -> NDArray[np.uint8]:
+    """Whole numbers from 0 to `n_states` - 1, row after row."""
+    table = X.toarray() if hasattr(X, "tocoo") else as_array(X)
+    check_shape(table.shape)
+    values = np.ma.getdata(table)
+    if values.dtype.kind not in "biuf":
+        allowed = {state: state for state in range(n_states)}
+        values = np.vectorize(partial(_look_up, allowed, other=-1), [int])(values)
+    with np.errstate(invalid="ignore"):
+        states = np.ascontiguousarray(values, np.uint8)
+    if (is_bad := (states != values) | (states >= n_states) | np.ma.getmask(table)).any():
+        cell = _describe_cell(X, table, *divmod(int(is_bad.argmax()), table.shape[1]))
+        raise InputError(f"{cell}, but the states are the whole numbers from 0 to {n_states - 1}")
+    return states
 
 
 def as_counts(weights: ArrayLike | None) -> NDArray[np.uint64] | None:
@@ -119,18 +138,18 @@ def _numbers(array: NDArray[Any]) -> NDArray[Any]:
     if kind == "b":
         array = array.view(np.uint8)
     elif kind not in "iufc":
-        array = np.vectorize(_binary_value, otypes=[np.int8])(array)
+        array = np.vectorize(partial(_look_up, _BINARY_VALUES, other=_NOT_BINARY), [np.int8])(array)
     elif not (array.dtype.isnative and (kind in "iu" or array.dtype.char in "fd")):
         matches = [array == value for value in _BINARY_VALUES]
         array = np.select(matches, np.array(list(_BINARY_VALUES), np.int8), _NOT_BINARY)
     return array if array.flags.forc and array.flags.aligned else array.copy()
 
 
-def _binary_value(value: object) -> int:
+def _look_up(known: dict[int, int], value: Any, other: int) -> int:
     try:
-        return _BINARY_VALUES.get(value, _NOT_BINARY)  # type: ignore[call-overload, no-any-return]
+        return known.get(value, other)
     except TypeError:
-        return _NOT_BINARY
+        return other
 
 
 def _frame_numbers(frame: Table) -> NDArray[Any]:
@@ -182,7 +201,7 @@ def _sparse_rows(matrix: Table, threshold: float | None, runner: _core.Runner) -
     return starts.astype(np.uintp), np.ascontiguousarray(columns), matrix.shape[1]
 
 
-def _describe_bad_cell(X: Table, table: Table, row: int, column: int) -> str:
+def _describe_cell(X: Table, table: Table, row: int, column: int) -> str:
     if _is_frame(table):
         value = _frame_column(table, column)[row]
     else:
@@ -191,4 +210,4 @@ def _describe_bad_cell(X: Table, table: Table, row: int, column: int) -> str:
     place = X.locate(row, column) if isinstance(X, Dataset) else f"row {row}, column {column}"
     if names := column_names(X):
         place += f" ({names[column]!r})"
-    return f"{place} holds {shown:.40}, but binary data holds only 0 and 1, or only -1 and +1"
+    return f"{place} holds {shown:.40}"

@@ -110,8 +110,8 @@ def test_long_searches_are_refused_with_the_estimate_and_the_remedy():
             best_basis(table, method, order)
     with pytest.raises(LimitError):
         best_basis(X[:, :22], "exhaustive", max_hours=1e-9)
-    with pytest.raises(LimitError, match=r"129 variables.*128"):
-        best_basis(np.zeros((2, 129)))
+    with pytest.raises(LimitError, match=r"1025 variables.*1024"):
+        best_basis(np.zeros((2, 1025)))
 
 
 @pytest.mark.parametrize(

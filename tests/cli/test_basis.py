@@ -71,7 +71,7 @@ def test_table_trace_plot_and_save(X, capsys):
         ("", "", "bad.dat: the file has no rows"),
         (None, "", "bad.dat: No such file"),
         ("01\n", "3", "bad.dat: cannot keep 3 columns"),
-        ("01" * 65, "", "bad.dat: 130 variables"),
+        ("01" * 515, "", "bad.dat: 1030 variables"),
         ("01" * 30 + "\n" + "10" * 30, "--exhaustive", "--max-hours"),
         ("01\n", "--var-k 0", "at least 1"),
         ("01\n", "--var-k --exhaustive", "not allowed with"),

@@ -5,6 +5,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
+from bitlore._input import BINARY_RULE
 from bitlore.categories import Categories
 from bitlore.errors import InputError
 
@@ -39,7 +40,7 @@ def as_binary(table: Categories, threshold: float | None) -> NDArray[np.uint8]:
     numbers = _numbers(table)
     if threshold is None:
         if fault := first_not_binary(table):
-            raise InputError(f"{fault}, but binary data holds only 0 and 1, or only -1 and +1")
+            raise InputError(f"{fault}, but {BINARY_RULE}")
     elif fault := table.describe_first([~np.isfinite(column) for column in numbers]):  # type: ignore[misc]
         raise InputError(f"{fault}, but only finite numbers can be binarized")
     return table.look_up([np.greater(column, threshold or 0) for column in numbers], np.uint8)  # type: ignore[misc]

@@ -16,7 +16,12 @@ from bitlore.basis.model import Basis, Pass
 from bitlore.errors import InputError
 
 MAX_TRACED_CANDIDATES = 50_000
-_SUFFIXES = {"exhaustive": "-exh", "fixed": "-fix-kmax{}", "varying": "-var-kmax{}"}
+_SUFFIXES = {
+    "exhaustive": "-exh",
+    "fixed": "-fix-kmax{}",
+    "varying": "-var-kmax{}",
+    "thorough": "-thorough",
+}
 _TRACE_FILE = re.compile(r"R\d+_k\d+_(BestBasis|OpSet)\.dat")
 _ROWS_PER_WRITE = 1 << 13
 
@@ -54,7 +59,7 @@ def write_basis_files(
         _write_lines(f"{prefix}_BestBasis_inverse.dat", layouts.format_inverse(basis))
         rewritten = basis._linear.transform(bits, runner).unpack(runner)
         _write_digit_lines(f"{prefix}_inBestBasis.dat", rewritten)
-        if basis.method in ("fixed", "varying"):
+        if basis.method != "exhaustive" and basis.passes:
             _write_passes(prefix, basis.passes)
         for stale in filter(lambda path: _TRACE_FILE.fullmatch(path.name), prefix.glob("R*")):
             remove_unless_rewritten(stale)

@@ -39,7 +39,7 @@ class Basis(_saving.SavedValue):
         operators: Tuples of column indices. A search lists the most biased first.
         names: The columns' names, or None.
         n_rows: The rows counted, weights included; 0 if there are no counts.
-        method: The search that ran: "exhaustive", "fixed" or "varying". None if there was none.
+        method: The search that ran: "exhaustive", "fixed", "varying" or "thorough"; or None.
         max_order: That search's order, if it has one.
         is_optimal: True only where proved over all 2^n - 1 operators.
     """
@@ -101,6 +101,12 @@ class Basis(_saving.SavedValue):
         return float(self.log_likelihoods.sum())
 
     @cached_property
+    def operator_names(self) -> tuple[str, ...]:
+        """Each operator as the names of its columns, joined with ^."""
+        names = self.names or [f"x{column}" for column in range(len(self))]
+        return tuple("^".join(names[column] for column in operator) for operator in self.operators)
+
+    @cached_property
     def passes(self) -> tuple[Pass, ...]:
         """The steps of the search that found this basis."""
         return tuple(Pass(Basis(start), order, Basis(**end)) for start, order, end in self._passes)
@@ -136,20 +142,21 @@ class Basis(_saving.SavedValue):
         return plot_basis(self)
 
     def _pack(self, X: Table, runner: _core.Runner) -> _core.Bits:
-        def check_width(n_columns: int) -> None:
-            if n_columns != len(self):
-                raise InputError(
-                    f"the basis has {len(self)} variables, but the data has {n_columns}"
-                )
+        bits = as_bits(X, runner, self._check_width)
+        self._check_names(X)
+        return bits
 
-        bits = as_bits(X, runner, check_width)
+    def _check_width(self, n_columns: int) -> None:
+        if n_columns != len(self):
+            raise InputError(f"the basis has {len(self)} variables, but the data has {n_columns}")
+
+    def _check_names(self, X: Table) -> None:
         for column, pair in enumerate(zip(column_names(X) or (), self.names or (), strict=False)):
             if pair[0] != pair[1]:
                 raise InputError(
                     f"column {column} is {pair[0]!r}, but the basis was found with {pair[1]!r} "
                     "there; reorder the columns, or pass an array without names"
                 )
-        return bits
 
     def __len__(self) -> int:
         return len(self.operators)

@@ -1,15 +1,22 @@
 """Searching for the best basis."""
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from bitlore import _core
-from bitlore._arguments import DEFAULT_MAX_HOURS, check_choice, optional_count, positive_number
+from bitlore._arguments import (
+    DEFAULT_MAX_HOURS,
+    check_choice,
+    optional_count,
+    positive_number,
+    random_generator,
+)
 from bitlore._input import Table, as_bits, as_counts, column_names
 from bitlore._running import ProgressOption, running
 from bitlore.basis.model import Basis
 from bitlore.errors import InputError
 
-METHODS = ("auto", "exhaustive", "fixed", "varying")
+METHODS = ("auto", "exhaustive", "fixed", "varying", "thorough")
 DEFAULT_ORDER = 3
 
 
@@ -19,6 +26,8 @@ def best_basis(
     max_order: int | None = None,
     weights: ArrayLike | None = None,
     *,
+    effort: float = 1.0,
+    seed: "int | np.random.Generator | None" = None,
     max_hours: float = DEFAULT_MAX_HOURS,
     n_threads: int | None = None,
     progress: ProgressOption = None,
@@ -26,14 +35,17 @@ def best_basis(
     """Find the basis of parity operators whose independent model fits binary data best.
 
     Args:
-        X: Rows of 0 and 1, or of -1 and +1, with up to 128 columns: a `Dataset`, an array, nested
-            lists, a pandas or polars frame, or a sparse matrix.
+        X: Rows of 0 and 1, or of -1 and +1, with up to 1,024 columns: a `Dataset`, an array,
+            nested lists, a pandas or polars frame, or a sparse matrix.
         method: "exhaustive" weighs every operator, and "fixed" those of up to `max_order` columns.
             "varying" repeats a fixed search in the basis found, until the basis stays. "auto" is
             exhaustive up to 26 variables, and above that pools varying searches at order 3 and at
-            `max_order`.
+            `max_order`. "thorough" pools those at orders 3 and 4, and then reaches past them. If
+            Ctrl-C stops it, the `KeyboardInterrupt` has the best so far as its attribute `basis`.
         max_order: By default 3, or for "auto" 4 if that takes only seconds.
         weights: How many times each row counts, in whole numbers.
+        effort: The work of a thorough search past order 4: 1 is that of about 30 passes.
+        seed: Makes a thorough search repeatable. The others always are.
         max_hours: Refuse a search that is estimated at more hours than this on one core.
         n_threads: By default, all cores. The result does not depend on it.
         progress: Whether to show a bar once the call has run for a second; by default, on a
@@ -46,15 +58,24 @@ def best_basis(
     check_choice("method", method, METHODS)
     max_order = optional_count("max_order", max_order)
     max_hours = positive_number("max_hours", max_hours)
-    if method == "exhaustive" and max_order is not None:
-        raise InputError("an exhaustive search takes no max_order; use method='fixed' to set one")
+    if method in ("exhaustive", "thorough") and max_order is not None:
+        raise InputError(f"method={method!r} takes no max_order; use method='fixed' to set one")
+    if (effort := positive_number("effort", effort)) != 1 and method != "thorough":
+        raise InputError("only method='thorough' takes an effort")
+    thorough = (
+        (effort, int(random_generator(seed).integers(2**63))) if method == "thorough" else None
+    )
     if method in ("fixed", "varying"):
         max_order = max_order or DEFAULT_ORDER
     with running(n_threads, progress) as runner:
         bits = as_bits(X, runner, _core.check_basis_width)
-        found = _core.best_basis(bits, as_counts(weights), method, max_order, max_hours, runner)
+        counts = as_counts(weights)
+        found = _core.best_basis(bits, counts, (method, max_order, thorough), max_hours, runner)
 
     basis = Basis(**found["scores"], names=column_names(X))
     basis.method, basis.max_order = found["method"], found["max_order"]
     basis.is_optimal, basis._passes = found["is_optimal"], found["passes"]
+    if (error := found["error"]) is not None:
+        error.basis = basis  # type: ignore[attr-defined]
+        raise error
     return basis

@@ -19,7 +19,8 @@ from bitlore.errors import InputError
 class BasisTransformer(Saved, TransformerMixin, BaseEstimator):  # type: ignore[misc]
     """Rewrite binary features in their best basis: output column i is operator i.
 
-    The parameters are those of `best_basis`. For other data, put a `Binarizer` in front.
+    The parameters are those of `best_basis`, with `random_state` for its seed.
+    For other data, put a `Binarizer` in front.
 
     Attributes:
         basis_: The `Basis` that `fit` found.
@@ -32,12 +33,16 @@ class BasisTransformer(Saved, TransformerMixin, BaseEstimator):  # type: ignore[
         method: str = "auto",
         max_order: int | None = None,
         *,
+        effort: float = 1.0,
+        random_state: int | None = None,
         max_hours: float = DEFAULT_MAX_HOURS,
         n_threads: int | None = None,
         progress: ProgressOption = None,
     ) -> None:
         self.method = method
         self.max_order = max_order
+        self.effort = effort
+        self.random_state = random_state
         self.max_hours = max_hours
         self.n_threads = n_threads
         self.progress = progress
@@ -49,6 +54,8 @@ class BasisTransformer(Saved, TransformerMixin, BaseEstimator):  # type: ignore[
             self.method,
             self.max_order,
             sample_weight,
+            effort=self.effort,
+            seed=self.random_state,
             max_hours=self.max_hours,
             n_threads=self.n_threads,
             progress=self.progress,
@@ -72,16 +79,15 @@ class BasisTransformer(Saved, TransformerMixin, BaseEstimator):  # type: ignore[
     def get_feature_names_out(self, input_features: ArrayLike | None = None) -> NDArray[np.object_]:
         """Name each operator by its features, joined with ^."""
         check_is_fitted(self)
-        names = list(self.basis_.names or (f"x{column}" for column in range(len(self.basis_))))
+        basis = self.basis_
         if input_features is not None:
-            given = [str(name) for name in np.atleast_1d(input_features)]
-            if len(given) != len(names) or (hasattr(self, "feature_names_in_") and given != names):
-                raise InputError(f"input_features must match the {len(names)} features seen in fit")
-            names = given
-        joined = [
-            "^".join(names[column] for column in operator) for operator in self.basis_.operators
-        ]
-        return np.array(joined, dtype=object)
+            given = tuple(map(str, np.atleast_1d(input_features)))
+            if len(given) != len(basis) or (
+                hasattr(self, "feature_names_in_") and given != basis.names
+            ):
+                raise InputError(f"input_features must match the {len(basis)} features seen in fit")
+            basis = Basis(basis.operators, names=given)
+        return np.array(basis.operator_names, dtype=object)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

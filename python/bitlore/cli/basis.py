@@ -10,10 +10,8 @@ from bitlore.cli import common
 
 
 def add_arguments(parser: ArgumentParser) -> None:
+    common.add_data_options(parser)
     add = parser.add_argument
-    add("file", type=Path, metavar="FILE", help="digit lines, CSV, TSV or .npy; also .gz and .xz")
-    add("n", type=common.count, nargs="?", metavar="N", help="keep only the first N columns")
-    common.add_header_options(parser)
     add("--out", type=Path, default="OUTPUT", metavar="DIR", help="for results (default: OUTPUT)")
     add("--trace", action="store_true", help="also write the state after each order of each pass")
     add("--full", action="store_true", help="print every operator and the inverse, however many")
@@ -31,6 +29,10 @@ def add_arguments(parser: ArgumentParser) -> None:
         methods.add_argument(
             flag, type=common.count, nargs="?", const=DEFAULT_ORDER, metavar="K", help=text
         )
+    methods.add_argument("--thorough", action="store_true", help="reach past order 4")
+    search.add_argument(
+        "--effort", type=float, default=1, metavar="E", help="its work (default: 1)"
+    )
     common.add_time_limit(parser)
     common.add_shared_options(parser)
 
@@ -38,25 +40,36 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(options: Namespace) -> None:
     common.check_outputs(options, options.file)
     common.check_folder(options.out)
-    run_options = common.run_options(options)
-    data = bitlore.read_data(
-        options.file, options.n, header=options.header, progress=run_options["progress"]
-    )
-    flags = {"exhaustive": options.exhaustive, "fixed": options.fix_k, "varying": options.var_k}
+    data = common.read_data(options)
+    flags = {
+        "exhaustive": options.exhaustive,
+        "fixed": options.fix_k,
+        "varying": options.var_k,
+        "thorough": options.thorough,
+    }
     method = next((name for name, value in flags.items() if value), "auto")
-    order = options.fix_k or options.var_k
-    with about(options.file, bitlore.LimitError):
-        basis = bitlore.best_basis(data, method, order, max_hours=options.max_hours, **run_options)
+    settings = {
+        key: getattr(options, key) for key in ("effort", "seed", "max_hours")
+    } | common.run_options(options)
+    try:
+        with about(options.file, bitlore.LimitError):
+            basis = bitlore.best_basis(data, method, options.fix_k or options.var_k, **settings)
+    except KeyboardInterrupt as interrupt:
+        if hasattr(interrupt, "basis"):
+            common.note(options, "Keeping the best basis so far.")
+            _report(interrupt.basis, data, options)
+        raise
+    _report(basis, data, options)
 
-    name = without_compression(options.file).stem
+
+def _report(basis: bitlore.Basis, data: bitlore.Dataset, options: Namespace) -> None:
+    name, run_options = without_compression(options.file).stem, common.run_options(options)
     with all_or_nothing():
         prefix = bitlore.write_basis_files(
             basis, data, options.out, name, trace=options.trace, **run_options
         )
         common.save_and_plot(basis, options)
     print_basis(basis, as_json=options.json, full=options.full)
-    if data.has_row_labels:
-        common.note(options, "The unnamed first column was read as row labels, not as a variable.")
     common.note(options, f"Results are in {prefix}*")
 
 

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+import bitlore
 from bitlore._arguments import DEFAULT_MAX_HOURS
 from bitlore._files import check_replaceable
 from bitlore._text import printable, table_lines
@@ -36,6 +37,21 @@ def add_header_options(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("--header", action="store_true", default=None, help="the table's first line holds names")
     add("--no-header", action="store_false", dest="header", help="it does not (default: detect)")
+
+
+def add_data_options(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("file", type=Path, metavar="FILE", help="digit lines, CSV, TSV or .npy; also .gz and .xz")
+    add("n", type=count, nargs="?", metavar="N", help="keep only the first N columns")
+    add_header_options(parser)
+
+
+def read_data(options: Namespace) -> bitlore.Dataset:
+    progress = run_options(options)["progress"]
+    data = bitlore.read_data(options.file, options.n, header=options.header, progress=progress)
+    if data.has_row_labels:
+        note(options, "The unnamed first column was read as row labels, not as a variable.")
+    return data
 
 
 def add_shared_options(parser: ArgumentParser, *, has_plot: bool = True) -> None:
@@ -90,11 +106,11 @@ def check_folder(folder: Path) -> None:
         raise InputError(f"{existing}: is not a folder")
 
 
-def save_and_plot(result: Any, options: Namespace) -> None:
+def save_and_plot(result: Any, options: Namespace, draw: Callable[[], Any] | None = None) -> None:
     if options.save:
         result.save(options.save)
     if options.plot:
-        save_plot(result.plot, options.plot)
+        save_plot(draw or result.plot, options.plot)
 
 
 def save_plot(draw: Callable[[], Any], path: Path) -> None:

@@ -2,16 +2,17 @@
 
 use bitlore::basis::{self, Method, Operator, Scored, Search};
 use numpy::PyReadonlyArray1;
+use pyo3::exceptions::PyBaseException;
 use pyo3::prelude::*;
 
 use crate::bits::Bits;
 use crate::error::{InputError, OrRaise};
 use crate::run::Runner;
 
-type Columns = Vec<usize>;
+pub type Columns = Vec<usize>;
 type Weights<'py> = Option<PyReadonlyArray1<'py, u64>>;
 
-fn to_columns(operators: impl IntoIterator<Item = Operator>) -> Vec<Columns> {
+pub fn to_columns(operators: impl IntoIterator<Item = Operator>) -> Vec<Columns> {
     operators.into_iter().map(|operator| operator.columns().collect()).collect()
 }
 
@@ -46,11 +47,13 @@ pub struct Found {
     is_optimal: bool,
     /// Each pass's variables, order and result.
     passes: Vec<(Vec<Columns>, usize, Scores)>,
+    /// What cut the search short.
+    error: Option<Py<PyBaseException>>,
 }
 
 /// Independent operators and their inverse.
 #[pyclass(frozen, module = "bitlore._core")]
-pub struct Basis(basis::Basis);
+pub struct Basis(pub basis::Basis);
 
 #[pymethods]
 impl Basis {
@@ -84,35 +87,47 @@ pub fn check_basis_width(n_columns: usize) -> PyResult<()> {
     Operator::check_width(n_columns).or_raise()
 }
 
+/// `method` is a name, an order, and for a thorough search the effort and the seed.
 #[pyfunction]
 pub fn best_basis(
     py: Python,
     bits: &Bits,
     weights: Weights,
-    method: &str,
-    max_order: Option<usize>,
+    method: (String, Option<usize>, Option<(f64, u64)>),
     max_hours: f64,
     runner: &Runner,
 ) -> PyResult<Found> {
-    let method = match (method, max_order) {
-        ("auto", order) => Method::Auto(order),
-        ("exhaustive", None) => Method::Exhaustive,
-        ("fixed", Some(order)) => Method::Fixed(order),
-        ("varying", Some(order)) => Method::Varying(order),
-        _ => return Err(InputError::new_err(format!("max_order does not suit method={method:?}"))),
+    let method = match (&*method.0, method.1, method.2) {
+        ("auto", order, _) => Method::Auto(order),
+        ("exhaustive", None, _) => Method::Exhaustive,
+        ("fixed", Some(order), _) => Method::Fixed(order),
+        ("varying", Some(order), _) => Method::Varying(order),
+        ("thorough", None, Some((effort, seed))) => Method::Thorough { effort, seed },
+        _ => return Err(InputError::new_err(format!("no method is {method:?}"))),
     };
     let (weights, search) = (as_slice(&weights)?, Search { method, max_hours });
     // No search scores more than every operator on every word of rows.
     let operators = 1usize.checked_shl(bits.0.n_columns() as u32).unwrap_or(usize::MAX);
     let size = operators.saturating_mul(bits.0.n_rows().div_ceil(64)).max(bits.n_cells());
-    let found =
-        runner.call_sized(py, size, |run| basis::best_basis(&bits.0, weights, search, run))?;
+    // A thorough search has a result even if it is interrupted.
+    let mut found = None;
+    let job =
+        |run: &_| basis::best_basis(&bits.0, weights, search, run).map(|best| found = Some(best));
+    let error = runner.call_sized(py, size, job).err();
+    let (found, error) = match (found, error) {
+        (Some(found), None) => (found, None),
+        (Some(found), Some(error)) if matches!(method, Method::Thorough { .. }) => {
+            (found, Some(error.into_value(py)))
+        }
+        (_, error) => return Err(error.expect("a search without a result has failed")),
+    };
 
     let (method, max_order) = match found.method {
         Method::Auto(order) => ("auto", order),
         Method::Exhaustive => ("exhaustive", None),
         Method::Fixed(order) => ("fixed", Some(order)),
         Method::Varying(order) => ("varying", Some(order)),
+        Method::Thorough { .. } => ("thorough", None),
     };
     let scores = |elements: &[Scored]| Scores::new(elements, found.total);
     let passes = found.passes.into_iter();
@@ -125,6 +140,7 @@ pub fn best_basis(
         max_order,
         is_optimal: found.is_optimal,
         passes,
+        error,
     })
 }
 

@@ -7,6 +7,7 @@ mod data;
 mod error;
 mod graph;
 mod infer;
+mod mcm;
 mod run;
 
 #[pyo3::pymodule]
@@ -27,6 +28,8 @@ mod _core {
     };
     #[pymodule_export]
     use crate::infer::Engine;
+    #[pymodule_export]
+    use crate::mcm::{fit_mcm, mcm_log_probs, score_component};
     #[pymodule_export]
     use crate::run::Runner;
 

@@ -26,7 +26,7 @@ pub mod data;
 mod error;
 pub mod graph;
 pub mod infer;
-mod memory;
+pub mod mcm;
 mod run;
 #[cfg(test)]
 mod testing;

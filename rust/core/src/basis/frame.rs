@@ -9,15 +9,15 @@ use crate::error::Result;
 /// The data rewritten in some operators, here called variables. They are sorted most biased first,
 /// and negated where needed so that 1 is each one's rarer value. A *set* is an [`Operator`] whose
 /// columns are these variables.
-pub struct Frame<'a> {
-    pub variables: Vec<Scored>,
+pub struct Frame<'a, const L: usize> {
+    pub variables: Vec<Scored<L>>,
     pub rows: Rows<'a>,
-    operators: Vec<Operator>,
-    negated: Operator,
+    operators: Vec<Operator<L>>,
+    negated: Operator<L>,
 }
 
-impl<'a> Frame<'a> {
-    pub fn new(rows: &Rows<'a>, mut variables: Vec<Scored>, run: &Run) -> Result<Self> {
+impl<'a, const L: usize> Frame<'a, L> {
+    pub fn new(rows: &Rows<'a>, mut variables: Vec<Scored<L>>, run: &Run) -> Result<Self> {
         variables.sort_unstable();
         let operators = operators_of(&variables);
         let negated = variables.iter().map(|variable| variable.count > variable.minority).collect();
@@ -25,15 +25,29 @@ impl<'a> Frame<'a> {
         Ok(Self { variables, rows, operators, negated })
     }
 
+    /// The frame of some of these variables.
+    pub fn part(&self, mut chosen: Vec<usize>, run: &Run) -> Result<Self> {
+        chosen.sort_unstable();
+        let singles: Vec<_> =
+            chosen.iter().map(|&variable| Operator::<L>::single(variable)).collect();
+        let variables: Vec<_> = chosen.iter().map(|&variable| self.variables[variable]).collect();
+        Ok(Self {
+            operators: operators_of(&variables),
+            variables,
+            rows: self.rows.rewrite(&singles, Operator::EMPTY, run)?,
+            negated: chosen.iter().map(|&variable| self.negated.contains(variable)).collect(),
+        })
+    }
+
     /// A set in terms of the data's columns.
     #[inline(always)]
-    pub fn operator(&self, set: Operator) -> Operator {
+    pub fn operator(&self, set: Operator<L>) -> Operator<L> {
         set.substitute(&self.operators)
     }
 
     /// A set that is 1 on `count` of this frame's rows, in terms of the data's columns.
     #[inline(always)]
-    pub fn scored(&self, set: Operator, count: u64) -> Scored {
+    pub fn scored(&self, set: Operator<L>, count: u64) -> Scored<L> {
         let total = self.rows.total;
         let is_negated = (set & self.negated).order() % 2 == 1;
         Scored::new(self.operator(set), if is_negated { total - count } else { count }, total)

@@ -12,39 +12,39 @@ use crate::run::lock;
 const MAX_PENDING: usize = 64;
 
 /// What all threads of a pass have found.
-pub struct Findings {
-    pub selection: Selection,
-    pub shortlist: Option<Shortlist>,
+pub struct Findings<const L: usize> {
+    pub selection: Selection<L>,
+    pub shortlist: Option<Shortlist<L>>,
     /// Rises whenever the selection changes.
     version: u64,
 }
 
-impl Findings {
-    pub fn new(selection: Selection, shortlist: Option<Shortlist>) -> Mutex<Self> {
+impl<const L: usize> Findings<L> {
+    pub fn new(selection: Selection<L>, shortlist: Option<Shortlist<L>>) -> Mutex<Self> {
         Mutex::new(Self { selection, shortlist, version: 1 })
     }
 }
 
 /// One thread's view of the [`Findings`]. A stale view costs time but changes no result: what loses
 /// to an earlier basis loses to every later one.
-pub struct Gate<'a> {
-    findings: &'a Mutex<Findings>,
-    frame: &'a Frame<'a>,
+pub struct Gate<'a, const L: usize> {
+    findings: &'a Mutex<Findings<L>>,
+    frame: &'a Frame<'a, L>,
     version: u64,
-    elements: Vec<Scored>,
+    elements: Vec<Scored<L>>,
     /// Each variable of the frame as a set of positions in `elements`.
-    coordinates: Vec<Operator>,
+    coordinates: Vec<Operator<L>>,
     /// Indexed by [`Operator::end`] of some coordinates.
     limits: Vec<u64>,
     variable_limits: Vec<u64>,
     /// The most columns in an element or a variable.
     longest: usize,
     shortlist_cutoff: Option<u64>,
-    pending: Vec<Scored>,
+    pending: Vec<Scored<L>>,
 }
 
-impl<'a> Gate<'a> {
-    pub fn new(findings: &'a Mutex<Findings>, frame: &'a Frame<'a>) -> Self {
+impl<'a, const L: usize> Gate<'a, L> {
+    pub fn new(findings: &'a Mutex<Findings<L>>, frame: &'a Frame<'a, L>) -> Self {
         let mut gate = Self {
             findings,
             frame,
@@ -63,13 +63,13 @@ impl<'a> Gate<'a> {
 
     /// Each variable's coordinates in the best basis. Those of a set are their XOR.
     #[inline(always)]
-    pub fn coordinates(&self) -> &[Operator] {
+    pub fn coordinates(&self) -> &[Operator<L>] {
         &self.coordinates
     }
 
     /// The largest minority at which a set with these coordinates is still of interest.
     #[inline(always)]
-    pub fn limit(&self, coordinates: Operator) -> u64 {
+    pub fn limit(&self, coordinates: Operator<L>) -> u64 {
         self.limits[coordinates.end()]
     }
 
@@ -94,7 +94,7 @@ impl<'a> Gate<'a> {
 
     /// Hands in a set that is 1 on `count` of the frame's rows.
     #[inline(always)]
-    pub fn offer(&mut self, set: Operator, count: u64) {
+    pub fn offer(&mut self, set: Operator<L>, count: u64) {
         let coordinates = set.substitute(&self.coordinates);
         if set.is_empty() || minority(count, self.frame.rows.total) > self.limit(coordinates) {
             return;

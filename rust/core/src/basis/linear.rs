@@ -1,6 +1,7 @@
 //! Linear algebra over GF(2): a basis, its inverse, and rows rewritten in it.
 
 use super::Operator;
+use super::operator::{by_width, resize_all};
 use crate::Run;
 use crate::bits::BitMatrix;
 use crate::error::{Result, reject};
@@ -15,7 +16,11 @@ pub struct Basis {
 impl Basis {
     /// Checks that the operators are a basis.
     pub fn new(operators: Vec<Operator>) -> Result<Self> {
-        let inverse = invert(&operators)?;
+        fn inverse<const L: usize>(operators: &[Operator]) -> Result<Vec<Operator>> {
+            Ok(resize_all(&invert::<L>(&resize_all(operators))?))
+        }
+        operators.iter().try_for_each(|&operator| check_columns(operator, operators.len()))?;
+        let inverse = by_width!(operators.len(), inverse(&operators))?;
         Ok(Self { operators, inverse })
     }
 
@@ -41,15 +46,18 @@ impl Basis {
         if found != expected {
             reject!("the basis has {expected} variables, but the data has {found}");
         }
-        evaluate(&self.operators, Operator::EMPTY, data, run)
+        fn values<const L: usize>(basis: &Basis, data: &BitMatrix, run: &Run) -> Result<BitMatrix> {
+            evaluate::<L>(&resize_all(&basis.operators), Operator::EMPTY, data, run)
+        }
+        by_width!(found, values(self, data, run))
     }
 }
 
-pub fn identity(n_columns: usize) -> Vec<Operator> {
+pub fn identity<const L: usize>(n_columns: usize) -> Vec<Operator<L>> {
     (0..n_columns).map(Operator::single).collect()
 }
 
-pub fn check_columns(operator: Operator, n_columns: usize) -> Result<()> {
+pub fn check_columns<const L: usize>(operator: Operator<L>, n_columns: usize) -> Result<()> {
     if operator.end() > n_columns {
         reject!("an operator names column {}, but there are only {n_columns}", operator.end() - 1);
     }
@@ -57,22 +65,20 @@ pub fn check_columns(operator: Operator, n_columns: usize) -> Result<()> {
 }
 
 /// Each column as a set of the operators, by Gauss-Jordan elimination.
-pub fn invert(operators: &[Operator]) -> Result<Vec<Operator>> {
+pub fn invert<const L: usize>(operators: &[Operator<L>]) -> Result<Vec<Operator<L>>> {
     let n = operators.len();
     Operator::check_width(n)?;
     if n == 0 {
         reject!("a basis needs at least one operator");
     }
-    operators.iter().try_for_each(|&operator| check_columns(operator, n))?;
-    let mut rows: Vec<_> = operators.iter().copied().zip(identity(n)).collect();
+    let mut rows: Vec<_> = operators.iter().copied().zip(identity::<L>(n)).collect();
     for column in 0..n {
         let Some(pivot) = (column..n).find(|&row| rows[row].0.contains(column)) else {
             reject!("the operators are not independent: one is empty or the XOR of others");
         };
         let (operator, parts) = rows[pivot];
         rows[pivot] = rows[column];
-        let bit = Operator::single(column);
-        for row in rows.iter_mut().filter(|row| !(row.0 & bit).is_empty()) {
+        for row in rows.iter_mut().filter(|row| row.0.contains(column)) {
             *row = (row.0 ^ operator, row.1 ^ parts);
         }
         rows[column] = (operator, parts);
@@ -81,14 +87,14 @@ pub fn invert(operators: &[Operator]) -> Result<Vec<Operator>> {
 }
 
 /// The value of each operator on each row, with the results in `negated` flipped.
-pub fn evaluate(
-    operators: &[Operator],
-    negated: Operator,
+pub fn evaluate<const L: usize>(
+    operators: &[Operator<L>],
+    negated: Operator<L>,
     data: &BitMatrix,
     run: &Run,
 ) -> Result<BitMatrix> {
     let n_bytes = data.n_columns().div_ceil(8);
-    let mut flipped_by = vec![Operator::EMPTY; 8 * n_bytes];
+    let mut flipped_by = vec![Operator::<L>::EMPTY; 8 * n_bytes];
     for (index, operator) in operators.iter().enumerate() {
         operator.columns().for_each(|column| flipped_by[column] ^= Operator::single(index));
     }

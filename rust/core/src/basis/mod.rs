@@ -32,9 +32,11 @@ mod rows;
 mod scan;
 mod scored;
 mod search;
+mod searcher;
 mod selection;
 #[cfg(test)]
 mod tests;
+mod thorough;
 mod trace;
 mod walsh;
 

@@ -5,16 +5,31 @@ use std::ops::{BitAnd, BitXor, BitXorAssign};
 
 use crate::error::{Error, Result, reject};
 
-/// A set of columns, whose value on a row is their XOR.
+/// The limbs of an operator that fits any data.
+pub const WIDE: usize = 8;
+const LIMB_BITS: usize = u128::BITS as usize;
+
+/// Calls a function with the operators that suit a number of columns: one `u128`, if that is enough.
+macro_rules! by_width {
+    ($n_columns:expr, $($function:ident)::+ ($($argument:expr),* $(,)?)) => {
+        match $n_columns <= 128 {
+            true => $($function)::+::<1>($($argument),*),
+            false => $($function)::+::<{ $crate::basis::operator::WIDE }>($($argument),*),
+        }
+    };
+}
+pub(crate) use by_width;
+
+/// A set of columns, whose value on a row is their XOR. It has `L` limbs of 128 bits; searches use
+/// one where they can, and give their results at full width.
 ///
 /// Operators sort by fewer columns, then by smaller mask, with column 0 as the top bit.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Operator(u128);
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Operator<const L: usize = WIDE>([u128; L]);
 
 impl Operator {
     /// The most columns that data may have.
-    pub const MAX_COLUMNS: usize = 128;
-    pub(crate) const EMPTY: Self = Self(0);
+    pub const MAX_COLUMNS: usize = WIDE * LIMB_BITS;
 
     /// The operator on these columns, which must all differ.
     pub fn from_columns(columns: impl IntoIterator<Item = usize>) -> Result<Self> {
@@ -40,59 +55,85 @@ impl Operator {
         }
         Ok(())
     }
+}
+
+impl<const L: usize> Operator<L> {
+    pub(crate) const EMPTY: Self = Self([0; L]);
 
     /// The columns, in rising order.
     #[inline(always)]
     pub fn columns(self) -> impl Iterator<Item = usize> {
-        let mut rest = self.0;
+        let (mut limb, mut rest) = (0, self.0[0]);
         std::iter::from_fn(move || {
-            let column = (rest != 0).then(|| rest.trailing_zeros() as usize);
-            rest &= rest.wrapping_sub(1);
-            column
+            while rest == 0 {
+                limb += 1;
+                rest = *self.0[1..].get(limb - 1)?;
+            }
+            let bit = rest.trailing_zeros() as usize;
+            rest &= rest - 1;
+            Some(if L == 1 { bit } else { limb * LIMB_BITS + bit })
         })
     }
 
     /// The number of columns.
     #[inline(always)]
     pub fn order(self) -> usize {
-        self.0.count_ones() as usize
+        self.0.iter().map(|limb| limb.count_ones() as usize).sum()
     }
 
     /// Whether the column is one of the operator's.
     #[inline(always)]
     pub fn contains(self, column: usize) -> bool {
-        column < Self::MAX_COLUMNS && self.0 >> column & 1 == 1
+        self.0.get(column / LIMB_BITS).is_some_and(|limb| limb >> (column % LIMB_BITS) & 1 == 1)
+    }
+
+    /// The same columns in another number of limbs, which must hold them.
+    #[inline(always)]
+    pub(crate) fn resize<const M: usize>(self) -> Operator<M> {
+        Operator(std::array::from_fn(|limb| self.0.get(limb).copied().unwrap_or(0)))
     }
 
     #[inline(always)]
     pub(crate) fn single(column: usize) -> Self {
-        Self(1 << column)
+        Self::EMPTY.with(column)
     }
 
     #[inline(always)]
-    pub(crate) fn with(self, column: usize) -> Self {
-        Self(self.0 | 1 << column)
+    pub(crate) fn with(mut self, column: usize) -> Self {
+        self.0[column / LIMB_BITS % L] |= 1 << (column % LIMB_BITS);
+        self
+    }
+
+    #[inline(always)]
+    fn combine(mut self, other: Self, operation: impl Fn(u128, u128) -> u128) -> Self {
+        let mut limb = 0;
+        while limb < L {
+            self.0[limb] = operation(self.0[limb], other.0[limb]);
+            limb += 1;
+        }
+        self
     }
 
     #[inline(always)]
     pub(crate) fn union(self, other: Self) -> Self {
-        Self(self.0 | other.0)
+        self.combine(other, |a, b| a | b)
     }
 
     #[inline(always)]
     pub(crate) fn without(self, other: Self) -> Self {
-        Self(self.0 & !other.0)
+        self.combine(other, |a, b| a & !b)
     }
 
     #[inline(always)]
     pub(crate) fn is_empty(self) -> bool {
-        self.0 == 0
+        self.0.iter().fold(0, |any, limb| any | limb) == 0
     }
 
     /// One past the last column, or 0 if there is none.
     #[inline(always)]
     pub(crate) fn end(self) -> usize {
-        Self::MAX_COLUMNS - self.0.leading_zeros() as usize
+        let limb = (1..L).rfind(|&limb| self.0[limb] != 0).unwrap_or(0);
+        (limb + 1) * LIMB_BITS - self.0[limb].leading_zeros() as usize
     }
 
     /// The XOR of `images[j]` over the operator's columns j.
@@ -102,75 +143,89 @@ impl Operator {
     }
 
     /// Renumbers column `from` as `to`, which is no later, and moves those between up by one.
-    pub(crate) fn move_column_down(self, from: usize, to: usize) -> Self {
-        let between = (1 << from) - (1 << to);
-        let others = self.0 & !(between | 1 << from);
-        Self(others | (self.0 & between) << 1 | (self.0 >> from & 1) << to)
+    #[inline(always)]
+    pub(crate) fn move_column_down(mut self, from: usize, to: usize) -> Self {
+        let mut carry = u128::from(self.contains(from)) << (to % LIMB_BITS);
+        for limb in to / LIMB_BITS % L..=from / LIMB_BITS % L {
+            let first = to.saturating_sub(limb * LIMB_BITS);
+            let last = (from - limb * LIMB_BITS).min(LIMB_BITS - 1);
+            let (old, inside) =
+                (self.0[limb], u128::MAX << first & u128::MAX >> (LIMB_BITS - 1 - last));
+            self.0[limb] = old & !inside | (old & inside) << 1 & inside | carry;
+            carry = old >> (LIMB_BITS - 1);
+        }
+        self
     }
 
     /// The ones in a row of a [`BitMatrix`](crate::bits::BitMatrix).
     #[inline(always)]
     pub(crate) fn from_words(words: &[u64]) -> Self {
-        Self(u128::from(words[0]) | u128::from(words.get(1).copied().unwrap_or(0)) << 64)
+        let word = |at: usize| u128::from(words.get(at).copied().unwrap_or(0));
+        Self(std::array::from_fn(|limb| word(2 * limb) | word(2 * limb + 1) << 64))
     }
 
     /// The opposite of [`Self::from_words`].
     #[inline(always)]
     pub(crate) fn write_words(self, words: &mut [u64]) {
-        words[0] = self.0 as u64;
-        if let Some(high) = words.get_mut(1) {
-            *high = (self.0 >> 64) as u64;
+        for at in 0..2 * L {
+            if let Some(word) = words.get_mut(at) {
+                *word = (self.0[at / 2] >> (64 * (at % 2))) as u64;
+            }
         }
     }
 }
 
-impl Ord for Operator {
+pub fn resize_all<const L: usize, const M: usize>(operators: &[Operator<L>]) -> Vec<Operator<M>> {
+    operators.iter().map(|operator| operator.resize()).collect()
+}
+
+impl<const L: usize> Ord for Operator<L> {
     #[inline(always)]
     fn cmp(&self, other: &Self) -> Ordering {
-        let differing = self.0 ^ other.0;
+        let limb = (0..L - 1).find(|&limb| self.0[limb] != other.0[limb]).unwrap_or(L - 1);
+        let differing = self.0[limb] ^ other.0[limb];
         let first_differing = differing & differing.wrapping_neg();
-        let key = |operator: &Self| (operator.order(), operator.0 & first_differing);
+        let key = |operator: &Self| (operator.order(), operator.0[limb] & first_differing);
         key(self).cmp(&key(other))
     }
 }
 
-impl PartialOrd for Operator {
+impl<const L: usize> PartialOrd for Operator<L> {
     #[inline(always)]
     fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
         Some(self.cmp(other))
     }
 }
 
-impl BitAnd for Operator {
+impl<const L: usize> BitAnd for Operator<L> {
     type Output = Self;
 
     #[inline(always)]
     fn bitand(self, other: Self) -> Self {
-        Self(self.0 & other.0)
+        self.combine(other, |a, b| a & b)
     }
 }
 
-impl BitXor for Operator {
+impl<const L: usize> BitXor for Operator<L> {
     type Output = Self;
 
     #[inline(always)]
     fn bitxor(self, other: Self) -> Self {
-        Self(self.0 ^ other.0)
+        self.combine(other, |a, b| a ^ b)
     }
 }
 
-impl BitXorAssign for Operator {
+impl<const L: usize> BitXorAssign for Operator<L> {
     #[inline(always)]
     fn bitxor_assign(&mut self, other: Self) {
-        self.0 ^= other.0;
+        *self = *self ^ other;
     }
 }
 
 /// The operator on the columns that are marked `true`.
-impl FromIterator<bool> for Operator {
+impl<const L: usize> FromIterator<bool> for Operator<L> {
     fn from_iter<I: IntoIterator<Item = bool>>(marks: I) -> Self {
-        let bits =
-            (0..Self::MAX_COLUMNS).zip(marks).map(|(column, mark)| u128::from(mark) << column);
-        Self(bits.sum())
+        let marked = (0..L * LIMB_BITS).zip(marks).filter(|&(_, mark)| mark);
+        marked.fold(Self::EMPTY, |operator, (column, _)| operator.with(column))
     }
 }

@@ -4,7 +4,7 @@ use std::sync::Mutex;
 
 use super::frame::Frame;
 use super::gate::Findings;
-use super::linear::Basis;
+use super::linear::invert;
 use super::rows::Rows;
 use super::scan::Previous;
 use super::scored::operators_of;
@@ -15,14 +15,14 @@ use crate::run::lock;
 
 /// The candidates of a pass.
 #[derive(Clone, Copy)]
-pub struct Candidates<'a> {
+pub struct Candidates<'a, const L: usize> {
     pub rows: &'a Rows<'a>,
     /// A basis, most biased first.
-    pub variables: &'a [Scored],
+    pub variables: &'a [Scored<L>],
     pub max_order: usize,
 }
 
-impl Candidates<'_> {
+impl<const L: usize> Candidates<'_, L> {
     pub fn are_all_operators(&self) -> bool {
         self.max_order >= self.variables.len()
     }
@@ -35,11 +35,11 @@ impl Candidates<'_> {
     /// two ways to score them.
     pub fn score(
         &self,
-        previous: &Previous,
-        findings: &Mutex<Findings>,
+        previous: &Previous<L>,
+        findings: &Mutex<Findings<L>>,
         stage: &str,
         run: &Run,
-    ) -> Result<Previous> {
+    ) -> Result<Previous<L>> {
         let table = if self.max_order <= 2 || self.scan_cost() <= self.walsh_cost() {
             self.scan(previous, findings, stage, run)?
         } else {
@@ -62,8 +62,8 @@ impl Candidates<'_> {
 
     pub(super) fn scan(
         &self,
-        previous: &Previous,
-        findings: &Mutex<Findings>,
+        previous: &Previous<L>,
+        findings: &Mutex<Findings<L>>,
         stage: &str,
         run: &Run,
     ) -> Result<Vec<u64>> {
@@ -74,7 +74,7 @@ impl Candidates<'_> {
 
     pub(super) fn transform(
         &self,
-        findings: &Mutex<Findings>,
+        findings: &Mutex<Findings<L>>,
         stage: &str,
         run: &Run,
     ) -> Result<()> {
@@ -93,11 +93,10 @@ impl Candidates<'_> {
         }
         run.begin(stage, walsh::cost(self.rows, variables.len()));
         let frame = Frame::new(self.rows, variables, run)?;
-        let basis = Basis::new(operators_of(self.variables))?;
-        let coordinates =
-            frame.variables.iter().map(|variable| basis.coordinates(variable.operator));
-        let coordinates = coordinates.collect::<Result<Vec<_>>>()?;
-        let is_candidate = |set: Operator| {
+        let columns = invert(&operators_of(self.variables))?;
+        let coordinates: Vec<_> =
+            frame.variables.iter().map(|variable| variable.operator.substitute(&columns)).collect();
+        let is_candidate = |set: Operator<L>| {
             self.are_all_operators() || set.substitute(&coordinates).order() <= self.max_order
         };
         walsh::transform(&frame, &is_candidate, findings, run)

@@ -7,15 +7,16 @@ use std::ops::Range;
 use foldhash::{HashMap, HashMapExt, HashSet};
 
 use super::linear::{check_columns, evaluate};
+use super::operator::by_width;
 use super::{Operator, Scored};
 use crate::Run;
-use crate::bits::{BitMatrix, Tiles, ones};
+use crate::bits::{BitMatrix, Block, Tiles, ones};
 use crate::error::{Error, Result, reject};
 
 /// Counts stay exact as floats up to here.
 const MAX_TOTAL: u64 = 1 << 53;
-/// The most rows in a tile: 2 kB a column, so that 128 columns stay in the L2 cache.
-pub const TILE_ROWS: usize = if cfg!(test) { 1 << 10 } else { 1 << 14 };
+/// The most cells in a tile, which then stays in the L2 cache.
+const TILE_CELLS: usize = if cfg!(test) { 1 << 17 } else { 1 << 21 };
 const ROWS_PER_CHECK: usize = 1 << 16;
 
 /// Rows of a matrix that have the same weight, a power of two.
@@ -50,10 +51,18 @@ pub fn score(
 impl<'a> Rows<'a> {
     pub fn new(data: &'a BitMatrix, weights: Option<&[u64]>, run: &Run) -> Result<Self> {
         Operator::check_width(data.n_columns())?;
+        by_width!(data.n_columns(), Self::arrange(data, weights, run))
+    }
+
+    fn arrange<const L: usize>(
+        data: &'a BitMatrix,
+        weights: Option<&[u64]>,
+        run: &Run,
+    ) -> Result<Self> {
         let total = total_weight(data.n_rows(), weights)?;
-        let weighted = data.rows().map(Operator::from_words).enumerate();
+        let weighted = data.rows().map(Operator::<L>::from_words).enumerate();
         let weighted = weighted.map(|(index, row)| (row, weights.map_or(1, |all| all[index])));
-        if has_many_repeats(data, run)? {
+        if has_many_repeats::<L>(data, run)? {
             let mut merged = HashMap::new();
             for (index, (row, weight)) in weighted.enumerate() {
                 *merged.entry(row).or_insert(0) += weight;
@@ -69,8 +78,8 @@ impl<'a> Rows<'a> {
         }
     }
 
-    fn split_into_planes(
-        weighted: impl Iterator<Item = (Operator, u64)> + Clone,
+    fn split_into_planes<const L: usize>(
+        weighted: impl Iterator<Item = (Operator<L>, u64)> + Clone,
         n_columns: usize,
         total: u64,
         run: &Run,
@@ -98,43 +107,80 @@ impl<'a> Rows<'a> {
     }
 
     /// The same rows with one column for each operator, and those in `negated` flipped.
-    pub fn rewrite(&self, operators: &[Operator], negated: Operator, run: &Run) -> Result<Self> {
+    pub fn rewrite<const L: usize>(
+        &self,
+        operators: &[Operator<L>],
+        negated: Operator<L>,
+        run: &Run,
+    ) -> Result<Self> {
         let matrix = Cow::Owned(evaluate(operators, negated, &self.matrix, run)?);
         Ok(Self { matrix, planes: self.planes.clone(), total: self.total })
+    }
+
+    /// The row that holds this unit of the total weight.
+    pub fn row_at(&self, mut unit: u64) -> &[u64] {
+        for Plane { weight, rows } in &self.planes {
+            match unit.checked_sub(weight * rows.len() as u64) {
+                Some(rest) => unit = rest,
+                None => return self.matrix.row(rows.start + (unit / weight) as usize),
+            }
+        }
+        self.matrix.row(0)
+    }
+
+    /// The most rows in a tile.
+    #[inline(always)]
+    pub fn tile_rows(&self) -> usize {
+        (TILE_CELLS / self.matrix.n_columns().next_power_of_two().max(128)).max(Block::BITS)
     }
 
     /// All rows by column, in order.
     pub fn tiles(&self, run: &Run) -> Result<Tiles> {
         let (mut tiles, mut indices) = (Tiles::default(), Vec::new());
         for Plane { weight, rows } in &self.planes {
-            for start in rows.clone().step_by(TILE_ROWS) {
+            for start in rows.clone().step_by(self.tile_rows()) {
                 run.check()?;
                 indices.clear();
-                indices.extend(start..rows.end.min(start + TILE_ROWS));
+                indices.extend(start..rows.end.min(start + self.tile_rows()));
                 tiles.push(&self.matrix, &indices, 0, *weight, run.simd());
             }
         }
         Ok(tiles)
     }
 
-    pub fn score(&self, operators: &[Operator], run: &Run) -> Result<Vec<Scored>> {
-        let mut counts = vec![0; operators.len()];
-        let (mut zeros, mut scratch) = (Vec::new(), Vec::new());
-        for tile in self.tiles(run)?.iter() {
-            run.check()?;
-            let zeros = tile.xor_of(std::iter::empty(), &mut zeros);
-            for (count, operator) in counts.iter_mut().zip(operators) {
-                let values = tile.xor_of(operator.columns(), &mut scratch);
-                *count += tile.weight
-                    * run.simd().vectorize(
-                        #[inline(always)]
-                        |simd| simd.xor_popcount(values, zeros),
-                    );
-            }
-        }
+    pub fn score<const L: usize>(
+        &self,
+        operators: &[Operator<L>],
+        run: &Run,
+    ) -> Result<Vec<Scored<L>>> {
+        let counts = count(&self.tiles(run)?, operators, run)?;
         let scored = operators.iter().zip(counts);
         Ok(scored.map(|(&operator, count)| Scored::new(operator, count, self.total)).collect())
     }
+}
+
+/// The weight of the rows on which each operator is 1.
+pub fn count<const L: usize>(
+    tiles: &Tiles,
+    operators: &[Operator<L>],
+    run: &Run,
+) -> Result<Vec<u64>> {
+    let mut counts = vec![0; operators.len()];
+    let (mut zeros, mut scratch) = (Vec::new(), Vec::new());
+    for tile in tiles.iter() {
+        run.check()?;
+        let zeros = tile.xor_of(std::iter::empty(), &mut zeros);
+        run.simd().vectorize(
+            #[inline(always)]
+            |simd| {
+                for (count, operator) in counts.iter_mut().zip(operators) {
+                    let values = tile.xor_of(operator.columns(), &mut scratch);
+                    *count += tile.weight * simd.xor_popcount(values, zeros);
+                }
+            },
+        );
+    }
+    Ok(counts)
 }
 
 fn total_weight(n_rows: usize, weights: Option<&[u64]>) -> Result<u64> {
@@ -156,7 +202,7 @@ fn total_weight(n_rows: usize, weights: Option<&[u64]>) -> Result<u64> {
 
 /// Whether merging equal rows would remove at least half of them. It samples by hash, which keeps
 /// or drops all copies of a row together, so the distinct rows are estimated without bias.
-fn has_many_repeats(data: &BitMatrix, run: &Run) -> Result<bool> {
+fn has_many_repeats<const L: usize>(data: &BitMatrix, run: &Run) -> Result<bool> {
     const SAMPLE_SIZE: usize = 512;
     let stride = data.n_rows() / SAMPLE_SIZE;
     if stride < 8 {
@@ -165,7 +211,7 @@ fn has_many_repeats(data: &BitMatrix, run: &Run) -> Result<bool> {
     let hasher = foldhash::quality::FixedState::default();
     let largest_sampled = u64::MAX / stride as u64;
     let mut sample = HashSet::default();
-    for (index, row) in data.rows().map(Operator::from_words).enumerate() {
+    for (index, row) in data.rows().map(Operator::<L>::from_words).enumerate() {
         if hasher.hash_one(row) <= largest_sampled {
             sample.insert(row);
         }

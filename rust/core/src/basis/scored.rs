@@ -1,25 +1,26 @@
 //! An operator with its count, and the order in which searches prefer them.
 
 use super::Operator;
+use super::operator::WIDE;
 
 /// An operator and how it splits the rows.
 ///
 /// Sorting puts the most biased first, and breaks ties as [`Operator`] sorts. Since that order is
 /// total, every set of candidates has exactly one best basis.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Scored {
+pub struct Scored<const L: usize = WIDE> {
     /// The rows on which the operator has its rarer value.
     pub minority: u64,
     /// The columns that it joins.
-    pub operator: Operator,
+    pub operator: Operator<L>,
     /// The rows on which it is 1.
     pub count: u64,
 }
 
-impl Scored {
+impl<const L: usize> Scored<L> {
     /// Scores an operator that is 1 on `count` of `total` rows.
     #[inline(always)]
-    pub fn new(operator: Operator, count: u64, total: u64) -> Self {
+    pub fn new(operator: Operator<L>, count: u64, total: u64) -> Self {
         Self { minority: minority(count, total), operator, count }
     }
 
@@ -42,6 +43,15 @@ pub fn minority(count: u64, total: u64) -> u64 {
     count.min(total.saturating_sub(count))
 }
 
-pub fn operators_of(elements: &[Scored]) -> Vec<Operator> {
+pub fn operators_of<const L: usize>(elements: &[Scored<L>]) -> Vec<Operator<L>> {
     elements.iter().map(|element| element.operator).collect()
+}
+
+pub fn widen<const L: usize>(elements: &[Scored<L>]) -> Vec<Scored> {
+    let wide = |&Scored { minority, operator, count }: &Scored<L>| Scored {
+        minority,
+        operator: operator.resize(),
+        count,
+    };
+    elements.iter().map(wide).collect()
 }

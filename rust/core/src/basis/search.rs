@@ -1,30 +1,32 @@
 //! The searches, each a sequence of passes.
 
-use super::gate::Findings;
 use super::linear::{Basis, identity};
-use super::pass::Candidates;
+use super::operator::by_width;
 use super::rows::Rows;
 use super::scan::Previous;
-use super::scored::operators_of;
-use super::selection::Selection;
-use super::{Operator, Scored};
+use super::scored::{operators_of, widen};
+use super::searcher::Searcher;
+use super::{Operator, Scored, thorough};
 use crate::Run;
 use crate::bits::BitMatrix;
-use crate::error::{Result, reject};
-use crate::run::{TimeLimit, lock};
+use crate::error::{Error, Result, reject};
+use crate::run::TimeLimit;
 
 /// [`Method::Auto`] is exhaustive up to this many variables.
 const AUTO_EXHAUSTIVE_VARIABLES: usize = 26;
 /// [`Method::Auto`] adds order 4 if a pass is estimated at no more nanoseconds than this.
 const AUTO_PASS_COST: f64 = 8e9;
+/// The share of its work that [`Method::Auto`] adds for the moves of a thorough search.
+const AUTO_EXTRA_WORK: f64 = 0.2;
 /// About how many full passes a varying search costs; its later passes skip most operators.
 const VARYING_PASSES: f64 = 3.0;
 
 /// Which operators a search considers.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Method {
     /// Exhaustive up to 26 variables. Above that, the best of varying searches at order 3 and at
-    /// the given order, which by default is 4 where that takes only seconds.
+    /// the given order, which by default is 4 where that takes only seconds, and a few
+    /// of the moves of [`Method::Thorough`].
     Auto(Option<usize>),
     /// All 2^n - 1.
     Exhaustive,
@@ -32,6 +34,14 @@ pub enum Method {
     Fixed(usize),
     /// All up to this order, and again in the basis found, until the basis stays.
     Varying(usize),
+    /// The best of varying searches at orders 3 and 4, and then moves that reach past order 4.
+    /// A cancelled one returns the best basis so far.
+    Thorough {
+        /// The work to spend on those moves: 1 is that of about 30 passes of order 4.
+        effort: f64,
+        /// The same seed gives the same result.
+        seed: u64,
+    },
 }
 
 /// The settings of [`best_basis`].
@@ -61,7 +71,7 @@ pub struct Pass {
 }
 
 /// The result of [`best_basis`].
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct BestBasis {
     /// Most biased first.
     pub elements: Vec<Scored>,
@@ -98,107 +108,67 @@ pub fn best_basis(
     if let Method::Auto(Some(0)) | Method::Fixed(0) | Method::Varying(0) = search.method {
         reject!("max_order must be at least 1");
     }
+    if let Method::Thorough { effort, .. } = search.method
+        && !(effort > 0.0 && effort.is_finite())
+    {
+        reject!("effort must be a finite number above 0, not {effort}");
+    }
     let time_limit = TimeLimit::hours(search.max_hours)?;
     let rows = Rows::new(data, weights, run)?;
-    let n = data.n_columns();
-    let mut columns = rows.score(&identity(n), run)?;
-    columns.sort_unstable();
-    let mut searcher = Searcher { rows: &rows, columns: &columns, passes: Vec::new(), run };
+    by_width!(data.n_columns(), search_rows(&rows, search, time_limit, run))
+}
 
+fn search_rows<const L: usize>(
+    rows: &Rows,
+    search: Search,
+    time_limit: TimeLimit,
+    run: &Run,
+) -> Result<BestBasis> {
+    let n = rows.matrix.n_columns();
+    let mut columns = rows.score(&identity::<L>(n), run)?;
+    columns.sort_unstable();
+    let mut searcher = Searcher::new(rows, &columns, run)?;
     let method = match search.method {
         Method::Auto(_) if n <= AUTO_EXHAUSTIVE_VARIABLES => Method::Exhaustive,
         Method::Auto(Some(order)) => Method::Varying(order),
-        Method::Auto(None) if searcher.first_pass(4).cost() <= AUTO_PASS_COST => Method::Varying(4),
+        Method::Auto(None) if searcher.pass_cost(&columns, 4) <= AUTO_PASS_COST => {
+            Method::Varying(4)
+        }
         Method::Auto(None) => Method::Varying(3),
         method => method,
     };
+    let mut budget = 0.0;
     let (order, varies) = match method {
         Method::Fixed(order) => (order.min(n), false),
         Method::Varying(order) => (order.min(n), true),
+        Method::Thorough { effort, .. } => {
+            budget = thorough::budget(effort, searcher.pass_cost(&columns, 4));
+            match n <= AUTO_EXHAUSTIVE_VARIABLES || searcher.pass_cost(&columns, n) <= budget {
+                true => (n, false),
+                false => (4, true),
+            }
+        }
         _ => (n, false),
     };
     let passes = if varies && order < n { VARYING_PASSES } else { 1.0 };
-    let cost = passes * searcher.first_pass(order).cost();
+    let cost = passes * searcher.pass_cost(&columns, order) + if varies { budget } else { 0.0 };
     time_limit.check(
         cost,
         "this search would take up to about",
         "use a varying search of lower order",
     )?;
 
-    let elements = match search.method {
-        Method::Auto(_) if varies && order > 3 => searcher.pool(3, order)?,
-        _ if varies => searcher.descend(columns.clone(), order)?,
-        _ => searcher.pass(&columns, order, &mut Previous::default())?,
+    let mut previous = Previous::default();
+    let outcome = match search.method {
+        _ if !varies => searcher.pass(&columns, order, &mut previous).map(drop),
+        Method::Auto(_) => searcher.pool_and_improve(order, |spent| AUTO_EXTRA_WORK * spent, 0),
+        Method::Thorough { seed, .. } => searcher.pool_and_improve(order, |_| budget, seed),
+        _ => searcher.descend(columns.clone(), order, &mut previous).map(drop),
     };
-    Ok(BestBasis {
-        elements,
-        total: rows.total,
-        method,
-        is_optimal: order == n,
-        passes: searcher.passes,
-    })
-}
-
-struct Searcher<'a> {
-    rows: &'a Rows<'a>,
-    /// The data's own columns, most biased first.
-    columns: &'a [Scored],
-    passes: Vec<Pass>,
-    run: &'a Run,
-}
-
-impl<'a> Searcher<'a> {
-    fn first_pass(&self, max_order: usize) -> Candidates<'a> {
-        Candidates { rows: self.rows, variables: self.columns, max_order }
+    let is_optimal = order == n && outcome.is_ok();
+    if !matches!((&outcome, method), (Err(Error::Cancelled), Method::Thorough { .. })) {
+        outcome?;
     }
-
-    fn pass(
-        &mut self,
-        variables: &[Scored],
-        max_order: usize,
-        previous: &mut Previous,
-    ) -> Result<Vec<Scored>> {
-        let candidates = Candidates { rows: self.rows, variables, max_order };
-        let findings = Findings::new(Selection::new(variables.to_vec())?, None);
-        let stage = match candidates.are_all_operators() {
-            true => "exhaustive search".to_string(),
-            false => format!("pass {}, order {max_order}", self.passes.len() + 1),
-        };
-        // After a pass over all operators, nothing is left that could enter.
-        if previous.variables.is_empty() || !candidates.are_all_operators() {
-            *previous = candidates.score(previous, &findings, &stage, self.run)?;
-        }
-        let elements = lock(&findings).selection.elements().to_vec();
-        let variables = match variables == self.columns {
-            true => identity(variables.len()),
-            false => operators_of(variables),
-        };
-        self.passes.push(Pass { variables, max_order, elements: elements.clone() });
-        Ok(elements)
-    }
-
-    /// Repeats passes until the basis stays. Each improves it in a total order, so this ends.
-    fn descend(&mut self, mut variables: Vec<Scored>, max_order: usize) -> Result<Vec<Scored>> {
-        let mut previous = Previous::default();
-        loop {
-            let found = self.pass(&variables, max_order, &mut previous)?;
-            if found == variables {
-                return Ok(found);
-            }
-            variables = found;
-        }
-    }
-
-    /// A basis at least as good as the varying search gives at either order.
-    fn pool(&mut self, low_order: usize, high_order: usize) -> Result<Vec<Scored>> {
-        let mut pooled = Selection::new(self.descend(self.columns.to_vec(), low_order)?)?;
-        let high = self.descend(self.columns.to_vec(), high_order)?;
-        for &element in &high {
-            pooled.offer(element);
-        }
-        match pooled.elements() == high {
-            true => Ok(high),
-            false => self.descend(pooled.elements().to_vec(), high_order),
-        }
-    }
+    let elements = widen(searcher.pooled.elements());
+    Ok(BestBasis { elements, total: rows.total, method, is_optimal, passes: searcher.passes })
 }

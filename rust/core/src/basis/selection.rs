@@ -10,32 +10,32 @@ use crate::error::Result;
 /// A basis into which candidates are folded one at a time. The result does not depend on their
 /// order: a candidate that closes a circuit replaces the circuit's weakest member, or is dropped.
 #[derive(Clone)]
-pub struct Selection {
+pub struct Selection<const L: usize> {
     /// Most biased first.
-    elements: Vec<Scored>,
+    elements: Vec<Scored<L>>,
     /// Each column of the data as a set of positions in `elements`.
-    columns: Vec<Operator>,
+    columns: Vec<Operator<L>>,
 }
 
-impl Selection {
-    pub fn new(mut elements: Vec<Scored>) -> Result<Self> {
+impl<const L: usize> Selection<L> {
+    pub fn new(mut elements: Vec<Scored<L>>) -> Result<Self> {
         elements.sort_unstable();
         let columns = invert(&operators_of(&elements))?;
         Ok(Self { elements, columns })
     }
 
-    pub fn elements(&self) -> &[Scored] {
+    pub fn elements(&self) -> &[Scored<L>] {
         &self.elements
     }
 
     /// The positions of the elements whose XOR is this operator. The last is the one to beat.
     #[inline(always)]
-    pub fn coordinates(&self, operator: Operator) -> Operator {
+    pub fn coordinates(&self, operator: Operator<L>) -> Operator<L> {
         operator.substitute(&self.columns)
     }
 
     /// Returns whether the candidate entered.
-    pub fn offer(&mut self, candidate: Scored) -> bool {
+    pub fn offer(&mut self, candidate: Scored<L>) -> bool {
         let coordinates = self.coordinates(candidate.operator);
         let weakest = coordinates.end() - 1;
         if candidate >= self.elements[weakest] {
@@ -57,17 +57,17 @@ impl Selection {
 }
 
 /// The most biased candidates, whether or not they enter the basis.
-pub struct Shortlist {
-    pub kept: BTreeSet<Scored>,
+pub struct Shortlist<const L: usize> {
+    pub kept: BTreeSet<Scored<L>>,
     /// No candidate with a larger minority is wanted.
     pub cutoff: u64,
     pub capacity: usize,
     /// The constant columns. Joining one to an operator only repeats that operator.
-    pub constants: Operator,
+    pub constants: Operator<L>,
 }
 
-impl Shortlist {
-    pub fn offer(&mut self, candidate: Scored) {
+impl<const L: usize> Shortlist<L> {
+    pub fn offer(&mut self, candidate: Scored<L>) {
         let is_repeat =
             candidate.operator.order() > 1 && !(candidate.operator & self.constants).is_empty();
         if candidate.minority <= self.cutoff && !is_repeat {

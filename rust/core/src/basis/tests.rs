@@ -121,8 +121,8 @@ impl Table {
     }
 }
 
-fn answer(elements: &[Scored]) -> Answer {
-    let mask = |operator: Operator| operator.columns().map(|column| 1 << column).sum();
+fn answer<const L: usize>(elements: &[Scored<L>]) -> Answer {
+    let mask = |operator: Operator<L>| operator.columns().map(|column| 1 << column).sum();
     elements.iter().map(|element| (mask(element.operator), element.count)).collect()
 }
 
@@ -159,7 +159,7 @@ proptest! {
     fn scan_and_transform_each_equal_brute_force(table in tables(1..13usize), order in 1..13usize) {
         let (bits, run) = (table.bits(), Run::new().unwrap());
         let rows = Rows::new(&bits, table.weights.as_deref(), &run).unwrap();
-        let start = Selection::new(rows.score(&linear::identity(table.n), &run).unwrap()).unwrap();
+        let start = Selection::new(rows.score(&linear::identity::<1>(table.n), &run).unwrap()).unwrap();
         let candidates = Candidates { rows: &rows, variables: start.elements(), max_order: order };
         let findings = [(); 2].map(|()| Findings::new(start.clone(), None));
         candidates.scan(&Default::default(), &findings[0], "", &run).unwrap();
@@ -174,7 +174,7 @@ proptest! {
     fn recalled_counts_equal_new_ones(table in tables(5..9usize), order in 4..6usize, changed in 0..5usize) {
         let (bits, run) = (table.bits(), Run::new().unwrap());
         let rows = Rows::new(&bits, table.weights.as_deref(), &run).unwrap();
-        let scan = |operators: &[Operator], previous: &Previous| {
+        let scan = |operators: &[Operator<1>], previous: &Previous<1>| {
             let start = Selection::new(rows.score(operators, &run).unwrap()).unwrap();
             let variables = start.elements().to_vec();
             let candidates = Candidates { rows: &rows, variables: &variables, max_order: order };
@@ -282,4 +282,53 @@ fn hopeless_and_invalid_searches_are_refused() {
     assert!(matches!(refusal(Method::Fixed(2), f64::NAN, None), Error::Input(_)));
     assert!(matches!(refusal(Method::Fixed(2), 24.0, Some(&[0; 50])), Error::Input(_)));
     assert!(matches!(refusal(Method::Fixed(2), 24.0, Some(&[1; 49])), Error::Input(_)));
+}
+
+/// A narrow table's columns, spread over a wide one whose other columns are zero.
+#[test]
+fn wide_operators_give_what_narrow_ones_do() {
+    let run = Run::new().unwrap();
+    for (seed, width) in [129, 256, 257, 700, 1024].into_iter().enumerate() {
+        let table = Table::random(24, 300, seed as u64);
+        let place = |column: usize| column * (width - 1) / 23;
+        let narrow = table.bits();
+        let cells = (0..300).flat_map(|row| (0..24).map(move |column| (row, column)));
+        let ones = cells.filter(|&(row, column)| narrow.get(row, column));
+        let wide =
+            BitMatrix::from_ones(300, width, ones.map(|(row, at)| (row, place(at)))).unwrap();
+        let method = Method::Varying(if width < 300 { 3 } else { 2 });
+        let search = Search { method, ..Search::default() };
+        let found = best_basis(&wide, table.weights.as_deref(), search, &run).unwrap();
+        let narrowed = |element: &Scored| {
+            let own = |column| (0..24).find(|&at| place(at) == column).map(|at| 1u128 << at);
+            Some((element.operator.columns().map(own).sum::<Option<_>>()?, element.count))
+        };
+        let kept: Answer = found.elements.iter().filter_map(narrowed).collect();
+        assert_eq!(kept, answer(&table.search(method).elements), "{width} columns");
+        let basis = found.basis().unwrap();
+        let rewritten = basis.transform(&wide, &run).unwrap();
+        assert_eq!(basis.inverse().transform(&rewritten, &run).unwrap(), wide);
+    }
+}
+
+#[test]
+fn a_thorough_search_is_repeatable_and_never_worse_than_a_varying_one() {
+    for seed in 0..4 {
+        let table = Table::random(34 + 3 * seed, 400, seed as u64);
+        let thorough = table.search(Method::Thorough { effort: 0.02, seed: 7 });
+        let operators = scored::operators_of(&thorough.elements);
+        let recounted =
+            score(&operators, &table.bits(), table.weights.as_deref(), &Run::new().unwrap());
+        assert_eq!(recounted.unwrap().0, thorough.elements);
+        for order in [3, 4] {
+            let varying = table.search(Method::Varying(order));
+            assert!(
+                thorough
+                    .elements
+                    .iter()
+                    .zip(&varying.elements)
+                    .all(|(ours, theirs)| ours <= theirs)
+            );
+        }
+    }
 }

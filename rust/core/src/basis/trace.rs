@@ -2,9 +2,11 @@
 
 use super::gate::Findings;
 use super::linear::check_columns;
+use super::operator::{by_width, resize_all};
 use super::pass::Candidates;
 use super::rows::Rows;
 use super::scan::Previous;
+use super::scored::widen;
 use super::selection::{Selection, Shortlist};
 use super::{Operator, Scored};
 use crate::Run;
@@ -39,24 +41,35 @@ pub fn trace(
         reject!("the pass has {} variables, but the data has {n}", variables.len());
     }
     variables.iter().try_for_each(|&variable| check_columns(variable, n))?;
-    let mut selection = Selection::new(rows.score(variables, run)?)?;
+    by_width!(n, replay(&rows, variables, max_order.min(n), max_candidates, run))
+}
+
+fn replay<const L: usize>(
+    rows: &Rows,
+    variables: &[Operator],
+    max_order: usize,
+    max_candidates: usize,
+    run: &Run,
+) -> Result<Vec<Stage>> {
+    let mut selection = Selection::<L>::new(rows.score(&resize_all(variables), run)?)?;
     let variables = selection.elements().to_vec();
     let constants = variables.iter().filter(|variable| variable.is_constant_column());
     let constants = constants.fold(Operator::EMPTY, |all, column| all ^ column.operator);
     let mut stages = Vec::new();
-    for order in 1..=max_order.min(n) {
-        let cutoff = selection.elements()[n - 1].minority;
+    for order in 1..=max_order {
+        let cutoff = selection.elements()[variables.len() - 1].minority;
         let shortlist =
             Shortlist { kept: Default::default(), cutoff, capacity: max_candidates, constants };
         let findings = Findings::new(selection, Some(shortlist));
-        let candidates = Candidates { rows: &rows, variables: &variables, max_order: order };
+        let candidates = Candidates { rows, variables: &variables, max_order: order };
         candidates.score(&Previous::default(), &findings, &format!("trace, order {order}"), run)?;
         let mut findings = lock(&findings);
         selection = findings.selection.clone();
-        let candidates = findings.shortlist.take().into_iter().flat_map(|list| list.kept).collect();
+        let candidates: Vec<_> =
+            findings.shortlist.take().into_iter().flat_map(|list| list.kept).collect();
         stages.push(Stage {
-            elements: selection.elements().to_vec(),
-            candidates,
+            elements: widen(selection.elements()),
+            candidates: widen(&candidates),
             total: rows.total,
         });
     }

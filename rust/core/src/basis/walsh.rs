@@ -38,10 +38,10 @@ pub fn cost(rows: &Rows, n_variables: usize) -> f64 {
 
 /// Offers `findings` every set of the frame's variables that `is_candidate` accepts. The variables
 /// themselves must have been offered already.
-pub fn transform(
-    frame: &Frame,
-    is_candidate: &(dyn Fn(Operator) -> bool + Sync),
-    findings: &Mutex<Findings>,
+pub fn transform<const L: usize>(
+    frame: &Frame<L>,
+    is_candidate: &(dyn Fn(Operator<L>) -> bool + Sync),
+    findings: &Mutex<Findings<L>>,
     run: &Run,
 ) -> Result<()> {
     if frame.variables.len() > MAX_VARIABLES {
@@ -61,19 +61,19 @@ pub fn transform(
     }
 }
 
-struct Walsh<'a> {
-    frame: &'a Frame<'a>,
-    is_candidate: &'a (dyn Fn(Operator) -> bool + Sync),
+struct Walsh<'a, const L: usize> {
+    frame: &'a Frame<'a, L>,
+    is_candidate: &'a (dyn Fn(Operator<L>) -> bool + Sync),
     /// At index i, the data's columns that the first i variables involve.
-    columns_up_to: Vec<Operator>,
+    columns_up_to: Vec<Operator<L>>,
     run: &'a Run,
 }
 
 /// What a row adds to its slot, at twice its lane bits plus its sign.
 type Patterns<Slot> = [Slot; 2 * LANES];
 
-impl Walsh<'_> {
-    fn all_chunks<Slot: Lanes>(&self, findings: &Mutex<Findings>) -> Result<()> {
+impl<const L: usize> Walsh<'_, L> {
+    fn all_chunks<Slot: Lanes>(&self, findings: &Mutex<Findings<L>>) -> Result<()> {
         let (rows, n_variables) = (&self.frame.rows, self.frame.variables.len());
         let slot_bits = slot_bits(rows, n_variables);
         let chunk_bits = LANE_BITS + slot_bits;
@@ -124,9 +124,10 @@ impl Walsh<'_> {
 
     /// The least magnitude of interest among the sets that differ from `first` in their low bits.
     #[inline(always)]
-    fn amplitude_needed(&self, first: u64, low_bits: usize, gate: &Gate) -> i64 {
+    fn amplitude_needed(&self, first: u64, low_bits: usize, gate: &Gate<L>) -> i64 {
         let Frame { rows, variables, .. } = self.frame;
-        let (first, low_bits) = (Operator::from_words(&[first]), low_bits.min(variables.len()));
+        let (first, low_bits) =
+            (Operator::<L>::from_words(&[first]), low_bits.min(variables.len()));
         let needed = rows.total as i64 - 2 * gate.limit_up_to(first.end().max(low_bits) - 1) as i64;
         // A constant variable doubles the ties, so copied columns or few rows make billions.
         let loses_ties = variables[0].minority == 0
@@ -142,7 +143,7 @@ impl Walsh<'_> {
         &self,
         slots: &mut [Slot],
         start: u64,
-        gate: &mut Gate,
+        gate: &mut Gate<L>,
         simd: Simd,
     ) -> Result<()> {
         let total = self.frame.rows.total as i64;

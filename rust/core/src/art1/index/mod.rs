@@ -7,7 +7,7 @@ use super::typical::typical_rows;
 use crate::Run;
 use crate::bits::{BitMatrix, Block, PerCounter, Tally, count_shared, ones};
 use crate::error::{Error, Result, reject};
-use crate::memory;
+use crate::run::spare_memory;
 
 const DROPPED: f32 = -1.0;
 
@@ -143,7 +143,7 @@ impl Index {
 fn check_memory(n_clusters: usize, n_new: usize, width: usize) -> Result<()> {
     // By column, by row, and by row for the best pass.
     let wanted = (n_new.next_multiple_of(Block::BITS) + 2 * n_new).saturating_mul(width / 8);
-    let spare = memory::spare_for(wanted);
+    let spare = spare_memory(wanted);
     if wanted > spare {
         return Err(Error::Limit(format!(
             "{n_clusters} or more clusters of {width} bits need {} MB, and the limit is half of the \

@@ -20,15 +20,18 @@ pub struct Entry {
 }
 
 /// Entries in groups with a common prefix.
-#[derive(Default)]
-pub struct Batch {
+pub struct Batch<const L: usize> {
     entries: Vec<Entry>,
     /// Each group's prefix and the end of its entries.
-    groups: Vec<(Operator, usize)>,
+    groups: Vec<(Operator<L>, usize)>,
     scratch: Vec<Block>,
 }
 
-impl Batch {
+impl<const L: usize> Batch<L> {
+    pub fn new() -> Self {
+        Self { entries: Vec::new(), groups: Vec::new(), scratch: Vec::new() }
+    }
+
     #[inline(always)]
     pub fn len(&self) -> usize {
         self.entries.len()
@@ -51,7 +54,7 @@ impl Batch {
 
     /// Makes a group of the entries pushed since the last one.
     #[inline(always)]
-    pub fn close_group(&mut self, prefix: Operator) {
+    pub fn close_group(&mut self, prefix: Operator<L>) {
         if self.entries.len() > self.groups.last().map_or(0, |&(_, end)| end) {
             self.groups.push((prefix, self.entries.len()));
         }
@@ -118,7 +121,7 @@ impl Batch {
 
     /// Each group's prefix and entries.
     #[inline(always)]
-    pub fn groups(&self) -> impl Iterator<Item = (Operator, &[Entry])> {
+    pub fn groups(&self) -> impl Iterator<Item = (Operator<L>, &[Entry])> {
         let mut start = 0;
         self.groups.iter().map(move |&(prefix, end)| {
             (prefix, &self.entries[std::mem::replace(&mut start, end)..end])

@@ -4,7 +4,6 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use super::Scan;
-use crate::basis::rows::TILE_ROWS;
 use crate::bits::{Block, Tiles};
 use crate::error::Result;
 
@@ -27,7 +26,7 @@ impl Kept {
     }
 }
 
-impl Scan<'_> {
+impl<const L: usize> Scan<'_, L> {
     /// The rows on which the pivot is 1, with the variables after it. `own` must be empty, or hold
     /// them from an earlier call.
     #[inline(always)]
@@ -47,9 +46,9 @@ impl Scan<'_> {
 
     #[inline(always)]
     fn gather(&self, pivot: usize, gathered: &mut Tiles) -> Result<()> {
-        let matrix = &*self.frame.rows.matrix;
+        let (matrix, tile_rows) = (&*self.frame.rows.matrix, self.frame.rows.tile_rows());
         let mut store = |rows: &[usize], weight| {
-            for rows in rows.chunks(TILE_ROWS) {
+            for rows in rows.chunks(tile_rows) {
                 gathered.push(matrix, rows, pivot + 1, weight, self.run.simd());
             }
         };
@@ -68,7 +67,7 @@ impl Scan<'_> {
             weight = tile.weight;
             append_positions(tile.column(pivot), first_row, &mut rows);
             first_row += tile.n_rows;
-            let in_whole_tiles = rows.len() / TILE_ROWS * TILE_ROWS;
+            let in_whole_tiles = rows.len() / tile_rows * tile_rows;
             store(&rows[..in_whole_tiles], weight);
             rows.drain(..in_whole_tiles);
         }

@@ -8,20 +8,20 @@ use crate::basis::scored::minority;
 use crate::bits::ones;
 
 /// The sets made of a pivot, the variables in `outer`, and a pair of variables from `first` on.
-pub struct Pairs<'a> {
-    pub scan: &'a Scan<'a>,
-    pub gate: &'a Gate<'a>,
+pub struct Pairs<'a, const L: usize> {
+    pub scan: &'a Scan<'a, L>,
+    pub gate: &'a Gate<'a, L>,
     pub pivot: usize,
-    pub outer: Operator,
+    pub outer: Operator<L>,
     pub first: usize,
     /// The count of each set's parent. It may end early, though only where a row ends.
     pub parents: &'a [u64],
 }
 
-impl Pairs<'_> {
+impl<const L: usize> Pairs<'_, L> {
     /// Lists every set for a place in `counts`, from `slot` on, but for those whose count is known.
     #[inline(always)]
-    pub fn list_all(&self, batch: &mut Batch, counts: &mut [u64], mut slot: usize) {
+    pub fn list_all(&self, batch: &mut Batch<L>, counts: &mut [u64], mut slot: usize) {
         let (gate, pivot_count) = (self.gate, self.pivot_count());
         let common = self.common_coordinates();
         for (earlier, parents) in self.rows() {
@@ -52,7 +52,7 @@ impl Pairs<'_> {
 
     /// Lists the sets that are fresh, and that the pivot's rows could bring within their limit.
     #[inline(always)]
-    pub fn list_promising(&self, batch: &mut Batch) {
+    pub fn list_promising(&self, batch: &mut Batch<L>) {
         let (fresh, width) = (self.scan.recall.fresh, self.scan.width);
         let (common, coordinates) = (self.common_coordinates(), self.gate.coordinates());
         let are_all_fresh = !(self.outer.with(self.pivot) & fresh).is_empty();
@@ -79,7 +79,7 @@ impl Pairs<'_> {
 
     /// `others` are the coordinates of all but the last variable, which runs from `first` on.
     #[inline(always)]
-    fn list_row(&self, others: Operator, first: usize, parents: &[u64], batch: &mut Batch) {
+    fn list_row(&self, others: Operator<L>, first: usize, parents: &[u64], batch: &mut Batch<L>) {
         let (total, others_limit) = (self.scan.frame.rows.total, self.gate.limit(others) as i64);
         let pivot_count = self.pivot_count() as i64;
         for (chunk, parents) in parents.chunks(64).enumerate() {
@@ -99,7 +99,7 @@ impl Pairs<'_> {
     }
 
     #[inline(always)]
-    fn list_set(&self, others: Operator, last: usize, parent: u64, batch: &mut Batch) {
+    fn list_set(&self, others: Operator<L>, last: usize, parent: u64, batch: &mut Batch<L>) {
         let limit = self.gate.limit(others ^ self.gate.coordinates()[last]);
         if minority(parent, self.scan.frame.rows.total) <= limit + self.pivot_count() {
             batch.push(Entry {
@@ -120,7 +120,7 @@ impl Pairs<'_> {
     }
 
     #[inline(always)]
-    fn common_coordinates(&self) -> Operator {
+    fn common_coordinates(&self) -> Operator<L> {
         self.outer.with(self.pivot).substitute(self.gate.coordinates())
     }
 

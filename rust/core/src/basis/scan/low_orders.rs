@@ -6,7 +6,7 @@ use crate::basis::gate::Gate;
 use crate::bits::{Simd, Tile};
 use crate::error::Result;
 
-impl Scan<'_> {
+impl<const L: usize> Scan<'_, L> {
     /// Scores the base and the sets of up to two more variables. Returns the table of order 2.
     pub(super) fn score_low_orders(&self, max_order: usize) -> Result<Vec<u64>> {
         let width = if max_order == 0 { 0 } else { self.width };

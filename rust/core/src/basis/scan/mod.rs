@@ -40,11 +40,11 @@ const MAX_TABLE: f64 = if cfg!(test) { 100.0 } else { (1 << 22) as f64 };
 
 /// Offers `findings` every set of up to `max_order` variables that `previous` has not weighed.
 /// Returns the table for the next pass to recall.
-pub fn scan(
-    frame: &Frame,
+pub fn scan<const L: usize>(
+    frame: &Frame<L>,
     max_order: usize,
-    previous: &Previous,
-    findings: &Mutex<Findings>,
+    previous: &Previous<L>,
+    findings: &Mutex<Findings<L>>,
     run: &Run,
 ) -> Result<Vec<u64>> {
     let tiles = frame.rows.tiles(run)?;
@@ -57,15 +57,15 @@ pub fn scan(
 
 /// The sets that are `base` and some of the first `width` variables. Orders leave out the base.
 #[derive(Clone, Copy)]
-struct Scan<'a> {
-    frame: &'a Frame<'a>,
+struct Scan<'a, const L: usize> {
+    frame: &'a Frame<'a, L>,
     /// All rows of the frame.
     tiles: &'a Tiles,
     kept: &'a Kept,
-    recall: &'a Recall<'a>,
-    findings: &'a Mutex<Findings>,
+    recall: &'a Recall<'a, L>,
+    findings: &'a Mutex<Findings<L>>,
     run: &'a Run,
-    base: Operator,
+    base: Operator<L>,
     width: usize,
 }
 
@@ -80,7 +80,7 @@ struct Task<'a> {
     counts: Option<&'a mut [u64]>,
 }
 
-impl Scan<'_> {
+impl<const L: usize> Scan<'_, L> {
     /// Returns the table one order below the last, unless the scan had to be split.
     fn up_to(&self, max_order: usize) -> Result<Vec<u64>> {
         let max_order = max_order.min(self.width);

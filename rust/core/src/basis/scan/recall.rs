@@ -5,25 +5,25 @@ use crate::basis::{Operator, Scored};
 
 /// What a pass leaves for the next one of the same order.
 #[derive(Default)]
-pub struct Previous {
+pub struct Previous<const L: usize> {
     /// Most biased first. Every set of them has been weighed, and cannot enter the basis again.
-    pub variables: Vec<Scored>,
+    pub variables: Vec<Scored<L>>,
     /// The counts of their sets one order below the last, or nothing.
     pub table: Vec<u64>,
 }
 
 /// A [`Previous`] pass as seen from the variables of this one.
-pub struct Recall<'a> {
-    previous: &'a Previous,
+pub struct Recall<'a, const L: usize> {
+    previous: &'a Previous<L>,
     table_order: usize,
     /// The variables that are new. A set is *fresh* if it has one of them.
-    pub fresh: Operator,
+    pub fresh: Operator<L>,
     /// Where each of the others stood. Both lists are sorted, so these rise.
     positions: Vec<usize>,
 }
 
-impl<'a> Recall<'a> {
-    pub fn new(previous: &'a Previous, variables: &[Scored], max_order: usize) -> Self {
+impl<'a, const L: usize> Recall<'a, L> {
+    pub fn new(previous: &'a Previous<L>, variables: &[Scored<L>], max_order: usize) -> Self {
         let found = variables.iter().map(|variable| previous.variables.binary_search(variable));
         Self {
             previous,
@@ -36,7 +36,7 @@ impl<'a> Recall<'a> {
     /// If the counts of `start` with one later variable are known, a look-up by that variable. It
     /// has no answer for a fresh one.
     #[inline(always)]
-    pub fn counts_after(&self, start: Operator) -> Option<impl Fn(usize) -> Option<u64>> {
+    pub fn counts_after(&self, start: Operator<L>) -> Option<impl Fn(usize) -> Option<u64>> {
         let Previous { variables, table } = self.previous;
         if table.is_empty()
             || start.order() + 1 != self.table_order

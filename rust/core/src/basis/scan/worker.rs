@@ -12,18 +12,18 @@ use crate::error::Result;
 /// Enough entries to repay loading a tile, and few enough to stay in cache beside it.
 const BATCH_SIZE: usize = if cfg!(test) { 20 } else { 4096 };
 
-pub struct Worker<'a> {
-    scan: &'a Scan<'a>,
-    gate: Gate<'a>,
-    batch: Batch,
+pub struct Worker<'a, const L: usize> {
+    scan: &'a Scan<'a, L>,
+    gate: Gate<'a, L>,
+    batch: Batch<L>,
     /// The rows on which the task's pivot is 1. Empty until a set needs them and none are kept.
     pivot_rows: Tiles,
 }
 
-impl<'a> Worker<'a> {
-    pub fn new(scan: &'a Scan<'a>) -> Self {
+impl<'a, const L: usize> Worker<'a, L> {
+    pub fn new(scan: &'a Scan<'a, L>) -> Self {
         let gate = Gate::new(scan.findings, scan.frame);
-        Self { scan, gate, batch: Batch::default(), pivot_rows: Tiles::default() }
+        Self { scan, gate, batch: Batch::new(), pivot_rows: Tiles::default() }
     }
 
     pub fn run(&mut self, mut task: Task) -> Result<()> {

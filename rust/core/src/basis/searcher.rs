@@ -1,0 +1,133 @@
+//! Passes, and the descents that they make up.
+
+use std::sync::Mutex;
+
+use super::gate::Findings;
+use super::linear::identity;
+use super::operator::resize_all;
+use super::pass::Candidates;
+use super::rows::Rows;
+use super::scan::Previous;
+use super::scored::{operators_of, widen};
+use super::selection::Selection;
+use super::{Pass, Scored, thorough};
+use crate::Run;
+use crate::error::Result;
+use crate::run::lock;
+
+pub struct Searcher<'a, const L: usize> {
+    pub rows: &'a Rows<'a>,
+    /// The data's own columns, most biased first.
+    pub columns: &'a [Scored<L>],
+    pub passes: Vec<Pass>,
+    /// The best basis among all that the passes have found, even one that was cut short.
+    pub pooled: Selection<L>,
+    /// The estimated cost of the passes so far.
+    pub spent: f64,
+    pub run: &'a Run,
+}
+
+impl<'a, const L: usize> Searcher<'a, L> {
+    pub fn new(rows: &'a Rows<'a>, columns: &'a [Scored<L>], run: &'a Run) -> Result<Self> {
+        let pooled = Selection::new(columns.to_vec())?;
+        Ok(Self { rows, columns, passes: Vec::new(), pooled, spent: 0.0, run })
+    }
+
+    pub fn pass_cost(&self, variables: &[Scored<L>], max_order: usize) -> f64 {
+        Candidates { rows: self.rows, variables, max_order }.cost()
+    }
+
+    pub fn pass(
+        &mut self,
+        variables: &[Scored<L>],
+        max_order: usize,
+        previous: &mut Previous<L>,
+    ) -> Result<Vec<Scored<L>>> {
+        let candidates = Candidates { rows: self.rows, variables, max_order };
+        let findings = Findings::new(Selection::new(variables.to_vec())?, None);
+        let stage = match candidates.are_all_operators() {
+            true => "exhaustive search".to_string(),
+            false => format!("pass {}, order {max_order}", self.passes.len() + 1),
+        };
+        // After a pass over all operators, nothing is left that could enter.
+        if previous.variables.is_empty() || !candidates.are_all_operators() {
+            let n_fresh = variables
+                .iter()
+                .filter(|each| previous.variables.binary_search(each).is_err())
+                .count();
+            let stale_share =
+                (1.0 - n_fresh as f64 / variables.len() as f64).powi(max_order as i32);
+            self.spent += candidates.cost() * (1.0 - stale_share);
+            let outcome = candidates.score(previous, &findings, &stage, self.run);
+            self.pool(&findings);
+            *previous = outcome?;
+        }
+        let elements = lock(&findings).selection.elements().to_vec();
+        let variables = match variables == self.columns {
+            true => identity(variables.len()),
+            false => resize_all(&operators_of(variables)),
+        };
+        self.passes.push(Pass { variables, max_order, elements: widen(&elements) });
+        Ok(elements)
+    }
+
+    /// Returns whether the pooled basis gained.
+    pub fn pool(&mut self, findings: &Mutex<Findings<L>>) -> bool {
+        let found = lock(findings);
+        found
+            .selection
+            .elements()
+            .iter()
+            .fold(false, |any, &element| self.pooled.offer(element) | any)
+    }
+
+    /// Descends from the pooled basis, as a step of a longer search whose passes nobody wants.
+    pub fn descend_unrecorded(&mut self, max_order: usize) -> Result<()> {
+        let n_passes = self.passes.len();
+        let outcome = self.settle(max_order, &mut Previous::default());
+        self.passes.truncate(n_passes);
+        outcome
+    }
+
+    /// Repeats passes until the basis stays. Each improves it in a total order, so this ends.
+    pub fn descend(
+        &mut self,
+        mut variables: Vec<Scored<L>>,
+        max_order: usize,
+        previous: &mut Previous<L>,
+    ) -> Result<Vec<Scored<L>>> {
+        loop {
+            let found = self.pass(&variables, max_order, previous)?;
+            if found == variables {
+                return Ok(found);
+            }
+            variables = found;
+        }
+    }
+
+    /// Descends from the pooled basis, unless `previous` is a pass from that very basis.
+    pub fn settle(&mut self, max_order: usize, previous: &mut Previous<L>) -> Result<()> {
+        if previous.variables != self.pooled.elements() {
+            self.descend(self.pooled.elements().to_vec(), max_order, previous)?;
+        }
+        Ok(())
+    }
+
+    /// Pools the varying searches at order 3 and at this order, and spends some more work on other
+    /// moves: `budget` gets the work so far.
+    pub fn pool_and_improve(
+        &mut self,
+        max_order: usize,
+        budget: impl Fn(f64) -> f64,
+        seed: u64,
+    ) -> Result<()> {
+        if max_order > 3 {
+            self.descend(self.columns.to_vec(), 3, &mut Previous::default())?;
+        }
+        let mut previous = Previous::default();
+        self.descend(self.columns.to_vec(), max_order, &mut previous)?;
+        self.settle(max_order, &mut previous)?;
+        thorough::improve(self, max_order, budget(self.spent), seed)?;
+        self.settle(max_order, &mut previous)
+    }
+}

@@ -1,0 +1,163 @@
+//! Moves that reach past the order of a pass. Each offers candidates to the pooled basis, which can
+//! only gain.
+//!
+//! What a descent misses is often a short operator in the data's own columns that has become a long
+//! one in the basis found. So the moves look at the data in both sets of variables.
+
+mod blocks;
+mod decoding;
+
+use rand::rngs::Xoshiro256PlusPlus;
+use rand::{Rng, SeedableRng};
+
+use self::blocks::Dependence;
+use super::Scored;
+use super::frame::Frame;
+use super::gate::Findings;
+use super::pass::Candidates;
+use super::scan::Previous;
+use super::searcher::Searcher;
+use crate::error::Result;
+
+/// An effort of 1 is the work of this many passes, within these bounds in nanoseconds.
+const PASSES_PER_EFFORT: f64 = 30.0;
+const WORK_PER_EFFORT: (f64, f64) = (1e9, 60e9);
+/// The work of one task of a random move, and how many tasks make one turn of it.
+const TASK_WORK: f64 = 2e6;
+const TASKS_PER_TURN: (f64, f64) = (2.0, 256.0);
+const TURNS_PER_BUDGET: f64 = 48.0;
+/// Smaller gains, in nats over all rows, are what any move finds in noise.
+const REAL_GAIN: f64 = 20.0;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Move {
+    BlocksOfColumns,
+    Decoding,
+    BlocksOfElements,
+}
+
+pub fn budget(effort: f64, pass_cost: f64) -> f64 {
+    effort * (PASSES_PER_EFFORT * pass_cost).clamp(WORK_PER_EFFORT.0, WORK_PER_EFFORT.1)
+}
+
+/// Spends about `budget` on a pooled basis that passes of `order` no longer change.
+pub fn improve<const L: usize>(
+    searcher: &mut Searcher<L>,
+    order: usize,
+    budget: f64,
+    seed: u64,
+) -> Result<()> {
+    let n_tasks = (budget / TURNS_PER_BUDGET / TASK_WORK).clamp(TASKS_PER_TURN.0, TASKS_PER_TURN.1);
+    let mut improver = Improver {
+        end: searcher.spent + budget,
+        budget,
+        n_tasks: n_tasks as usize,
+        rng: Xoshiro256PlusPlus::seed_from_u64(seed),
+        dependences: Vec::new(),
+        searcher,
+    };
+    // Each order is scanned in the columns and then in the elements, if there is room for it.
+    let mut scans = (order + 1..=improver.searcher.columns.len())
+        .flat_map(|order| [(order, true), (order, false)]);
+    while improver.has_room(TASKS_PER_TURN.0 * TASK_WORK) {
+        let before = improver.log_likelihood();
+        for each in [Move::BlocksOfColumns, Move::Decoding, Move::BlocksOfElements] {
+            // A move goes on for as long as it pays.
+            while improver.has_room(TASK_WORK) && improver.turn(each)? > REAL_GAIN {}
+        }
+        if improver.log_likelihood() - before <= REAL_GAIN
+            && let Some((order, in_columns)) = scans.next()
+        {
+            improver.scan(order, in_columns)?;
+        }
+    }
+    Ok(())
+}
+
+struct Improver<'s, 'a, const L: usize> {
+    searcher: &'s mut Searcher<'a, L>,
+    budget: f64,
+    end: f64,
+    n_tasks: usize,
+    rng: Xoshiro256PlusPlus,
+    /// Of the last two sets of variables.
+    dependences: Vec<(Vec<Scored<L>>, Dependence)>,
+}
+
+impl<const L: usize> Improver<'_, '_, L> {
+    fn has_room(&self, cost: f64) -> bool {
+        self.searcher.spent + cost <= self.end
+    }
+
+    fn log_likelihood(&self) -> f64 {
+        let total = self.searcher.rows.total;
+        let elements = self.searcher.pooled.elements().iter();
+        total as f64 * elements.map(|element| element.log_likelihood_per_row(total)).sum::<f64>()
+    }
+
+    fn variables(&self, are_columns: bool) -> Vec<Scored<L>> {
+        if are_columns { self.searcher.columns } else { self.searcher.pooled.elements() }.to_vec()
+    }
+
+    /// Runs one move's tasks side by side, and returns the gain.
+    fn turn(&mut self, each: Move) -> Result<f64> {
+        let (rows, run, before) = (self.searcher.rows, self.searcher.run, self.log_likelihood());
+        if each == Move::Decoding && self.searcher.columns.len() > decoding::MOST_VARIABLES {
+            return Ok(0.0);
+        }
+        run.begin("thorough search", self.budget);
+        run.advance(self.searcher.spent + self.budget - self.end);
+        let frame = Frame::new(rows, self.variables(each == Move::BlocksOfColumns), run)?;
+        let tiles = frame.rows.tiles(run)?;
+        self.searcher.spent += 2.0 * super::cost::rewrite(rows);
+        let is_known = |(variables, _): &(Vec<_>, _)| *variables == frame.variables;
+        if each != Move::Decoding && !self.dependences.iter().any(is_known) {
+            self.dependences.truncate(1);
+            self.dependences.push((frame.variables.clone(), Dependence::new(&frame, &tiles, run)?));
+            self.searcher.spent += Dependence::cost(&frame);
+        }
+        let dependence =
+            self.dependences.iter().find(|known| is_known(known)).map(|known| &known.1);
+
+        let findings = Findings::new(self.searcher.pooled.clone(), None);
+        let seeds: Vec<_> = (0..self.n_tasks).map(|_| self.rng.next_u64()).collect();
+        let alone = run.narrowed(1).muted();
+        // Whole nanoseconds add up alike in any order.
+        let costs = run.for_each_with(
+            seeds.into_iter(),
+            f64::INFINITY,
+            || 0u64,
+            |cost, seed| {
+                let rng = &mut Xoshiro256PlusPlus::seed_from_u64(seed);
+                *cost += match dependence.filter(|_| each != Move::Decoding) {
+                    Some(dependence) => {
+                        blocks::transform(&frame, dependence, rng, &findings, &alone)?
+                    }
+                    None => decoding::walk(&frame, &tiles, TASK_WORK, rng, &findings, &alone)?,
+                } as u64;
+                Ok(())
+            },
+        );
+        let has_gained = self.searcher.pool(&findings);
+        self.searcher.spent += costs?.iter().sum::<u64>() as f64;
+        if has_gained {
+            self.searcher.descend_unrecorded(2)?;
+        }
+        Ok(self.log_likelihood() - before)
+    }
+
+    /// A pass of high order, in which the pooled basis prunes most operators unread.
+    fn scan(&mut self, max_order: usize, in_columns: bool) -> Result<()> {
+        let (rows, variables) = (self.searcher.rows, &self.variables(in_columns));
+        let candidates = Candidates { rows, variables, max_order };
+        if !self.has_room(candidates.cost()) {
+            return Ok(());
+        }
+        self.searcher.spent += candidates.cost();
+        let findings = Findings::new(self.searcher.pooled.clone(), None);
+        let stage = format!("thorough search, order {max_order}");
+        let outcome = candidates.score(&Previous::default(), &findings, &stage, self.searcher.run);
+        self.searcher.pool(&findings);
+        outcome.map(drop)
+    }
+}

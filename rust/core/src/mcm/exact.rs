@@ -1,0 +1,62 @@
+//! The best of all partitions, by a dynamic programme over subsets.
+
+use super::evidence::Evidence;
+use super::sample::Sample;
+use super::{Partition, subsets};
+use crate::Run;
+use crate::error::{Error, Result};
+
+pub const MOST_VARIABLES: usize = 20;
+const SUBSETS_PER_TASK: usize = 256;
+
+/// Returns the partition and its log evidence.
+pub fn best_partition(sample: &Sample, evidence: &Evidence, run: &Run) -> Result<(Partition, f64)> {
+    let n = sample.variables.len();
+    if n > MOST_VARIABLES {
+        return Err(Error::Limit(format!(
+            "the exact search takes 3^n steps, and {n} variables are over its limit of \
+             {MOST_VARIABLES}; use method=\"auto\" (--method auto)"
+        )));
+    }
+    let whole = subsets::log_evidences(sample, evidence, run)?;
+    // The best partition of each subset, of those without the last variable.
+    let mut best = vec![0.0; 1 << (n - 1)];
+    run.begin("choosing components", best.len() as f64);
+    for last in 0..n - 1 {
+        let (known, with_last) = best[..2 << last].split_at_mut(1 << last);
+        let tasks = with_last
+            .chunks_mut(SUBSETS_PER_TASK)
+            .zip((1 << last..2 << last).step_by(SUBSETS_PER_TASK));
+        run.for_each(tasks, 3f64.powi(last as i32), |(values, first)| {
+            for (value, subset) in values.iter_mut().zip(first..) {
+                *value = best_with_last(subset, &whole, known).1;
+            }
+            run.advance(values.len() as f64);
+            Ok(())
+        })?;
+    }
+    let (mut rest, mut partition) = ((1 << n) - 1, Partition::new());
+    let log_evidence = best_with_last(rest, &whole, &best).1;
+    while rest != 0 {
+        let component = best_with_last(rest, &whole, &best).0;
+        partition.push((0..n).filter(|variable| component >> variable & 1 == 1).collect());
+        rest ^= component;
+    }
+    Ok((partition, log_evidence))
+}
+
+/// The best component for a subset's last variable, and the subset's log evidence with it.
+#[inline(always)]
+fn best_with_last(subset: usize, whole: &[f64], best: &[f64]) -> (usize, f64) {
+    let others = subset ^ 1 << subset.ilog2();
+    let (mut left_out, mut found) = (others, (subset, whole[subset]));
+    while left_out != 0 {
+        let log_evidence = whole[subset ^ left_out] + best[left_out];
+        if log_evidence > found.1 {
+            std::hint::black_box(());
+            found = (subset ^ left_out, log_evidence);
+        }
+        left_out = (left_out - 1) & others;
+    }
+    found
+}

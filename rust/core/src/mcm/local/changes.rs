@@ -1,0 +1,139 @@
+//! Changes to single variables.
+
+use super::Search;
+use crate::error::Result;
+use crate::mcm::grouping::Grouping;
+
+#[derive(Clone, Copy)]
+enum Change {
+    /// An own variable becomes a component by itself.
+    Detach {
+        own: usize,
+    },
+    /// An outside variable joins.
+    Take {
+        outside: usize,
+    },
+    Swap {
+        own: usize,
+        outside: usize,
+    },
+    /// An own variable becomes its XOR with an outside one.
+    Xor {
+        own: usize,
+        outside: usize,
+    },
+}
+
+impl Search<'_> {
+    /// Makes each part's best change, as far as they do not interfere. Returns whether any gained.
+    pub(super) fn change_variables(&mut self) -> Result<bool> {
+        let places = self.places();
+        let best = (0..self.parts.len())
+            .filter_map(|number| Some((number, self.best_change(number, &places)?)));
+        let mut best: Vec<_> = best.collect();
+        best.sort_by(|(_, a), (_, b)| b.0.total_cmp(&a.0));
+        let (mut old, mut new) = (Vec::new(), Vec::new());
+        // The variables that an XOR has read or written.
+        let mut in_xors = Vec::new();
+        for (number, (_, change)) in best {
+            let parts = match change {
+                Change::Take { outside } | Change::Swap { outside, .. } => {
+                    vec![number, places[outside].0]
+                }
+                Change::Xor { own, outside }
+                    if in_xors.contains(&own) || in_xors.contains(&outside) =>
+                {
+                    continue;
+                }
+                _ => vec![number],
+            };
+            if parts.iter().any(|part| old.contains(part)) {
+                continue;
+            }
+            let mut sets: Vec<_> = parts
+                .iter()
+                .map(|&part| (self.parts[part].variables.clone(), self.inherited(&[part])))
+                .collect();
+            match change {
+                Change::Detach { own } => {
+                    sets[0].0.remove(places[own].1);
+                    sets.push((vec![own], self.inherited(&parts)));
+                }
+                Change::Take { outside } => {
+                    sets[0].0.push(outside);
+                    sets[1].0.remove(places[outside].1);
+                }
+                Change::Swap { own, outside } => {
+                    sets[0].0[places[own].1] = outside;
+                    sets[1].0[places[outside].1] = own;
+                }
+                Change::Xor { own, outside } => {
+                    self.set_to_xor(&[(own, vec![own, outside])]);
+                    in_xors.extend([own, outside]);
+                }
+            }
+            old.extend(parts);
+            new.extend(sets);
+        }
+        self.replace(&old, new)?;
+        Ok(!old.is_empty())
+    }
+
+    fn best_change(&self, number: usize, places: &[(usize, usize)]) -> Option<(f64, Change)> {
+        let part = &self.parts[number];
+        let mut best = (self.evidence.tolerance, None);
+        let mut consider = |log_evidence: f64, change| {
+            if log_evidence - part.log_evidence > best.0 {
+                best = (log_evidence - part.log_evidence, Some(change));
+            }
+        };
+        for (&own, without) in part.variables.iter().zip(&part.without) {
+            let alone =
+                self.evidence.of(1, self.evidence.cells(&self.sample.variables[own].counts));
+            consider(without + alone, Change::Detach { own });
+        }
+        for (outside, probe) in part.probes.iter().enumerate() {
+            let Some(probe) = probe else { continue };
+            let (other, position) = (&self.parts[places[outside].0], places[outside].1);
+            consider(
+                probe.with + other.without[position] - other.log_evidence,
+                Change::Take { outside },
+            );
+            for (&own, &[swapped, xored]) in part.variables.iter().zip(&probe.in_place) {
+                if let Some(back) = &other.probes[own] {
+                    consider(
+                        swapped + back.in_place[position][0] - other.log_evidence,
+                        Change::Swap { own, outside },
+                    );
+                }
+                if self.operators.is_some() {
+                    consider(xored, Change::Xor { own, outside });
+                }
+            }
+        }
+        Some((best.0, best.1?))
+    }
+
+    /// Replaces variables, all at once, each by the XOR of some.
+    pub(super) fn set_to_xor(&mut self, changes: &[(usize, Vec<usize>)]) {
+        let Some(operators) = &mut self.operators else { return };
+        let (variables, weights) = (&mut self.sample.variables, &self.sample.weights);
+        let xor = |(variable, sources): &(usize, Vec<usize>)| {
+            let (mut states, mut operator) =
+                (variables[sources[0]].states().to_vec(), operators[sources[0]]);
+            for &source in &sources[1..] {
+                states
+                    .iter_mut()
+                    .zip(variables[source].states())
+                    .for_each(|(state, other)| *state ^= other);
+                operator ^= operators[source];
+            }
+            (*variable, Grouping::of_states(states, 2, weights), operator)
+        };
+        for (variable, grouping, operator) in changes.iter().map(xor).collect::<Vec<_>>() {
+            (variables[variable], operators[variable]) = (grouping, operator);
+            self.parts.iter_mut().for_each(|part| part.probes[variable] = None);
+        }
+    }
+}

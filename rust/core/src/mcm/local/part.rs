@@ -1,0 +1,146 @@
+//! A component during the local search, with its evidence after each small change.
+
+use std::hash::BuildHasher;
+
+use foldhash::quality::FixedState;
+use foldhash::{HashMap, HashMapExt};
+
+use crate::mcm::evidence::Evidence;
+use crate::mcm::grouping::{Grouping, Scratch};
+use crate::mcm::sample::Sample;
+
+pub struct Part {
+    pub variables: Vec<usize>,
+    pub grouping: Grouping,
+    pub log_evidence: f64,
+    /// The log evidence without each of its variables.
+    pub without: Vec<f64>,
+    /// For each of its variables, the pairs of patterns that differ only there. Binary data only.
+    twins: Vec<Vec<[u32; 2]>>,
+    /// For each variable of the data, once it has been tried.
+    pub probes: Vec<Option<Probe>>,
+    /// What each variable of the data gained by joining, here or in the part that this came from.
+    pub affinities: Vec<f64>,
+    /// Whether it has been split and joined with its neighbours in vain.
+    pub is_settled: bool,
+}
+
+/// A part's log evidence after changes that involve one variable from outside.
+#[derive(Clone)]
+pub struct Probe {
+    /// With that variable added.
+    pub with: f64,
+    /// With it in place of each own variable, and with it XORed into each. Binary data only.
+    pub in_place: Vec<[f64; 2]>,
+}
+
+#[derive(Default)]
+pub struct Room {
+    scratch: Scratch,
+    ones: Vec<u32>,
+    cells: Vec<f64>,
+}
+
+impl Part {
+    pub fn new(
+        variables: Vec<usize>,
+        affinities: Vec<f64>,
+        sample: &Sample,
+        evidence: &Evidence,
+    ) -> Self {
+        let grouping = sample.group(&variables);
+        let (counts, size) = (&grouping.counts, variables.len());
+        let patterns = sample.patterns(&variables, &grouping);
+        // A pattern's key is a random linear function of its states, from which one is quickly taken
+        // out. Two of 128 bits do not collide.
+        let hash =
+            |seed, position: usize| u128::from(FixedState::with_seed(seed).hash_one(position));
+        let factors: Vec<_> =
+            (0..size).map(|position| hash(1, position) << 64 | hash(2, position) | 1).collect();
+        let mut keys = vec![0u128; counts.len()];
+        for (states, factor) in patterns.chunks(counts.len()).zip(&factors) {
+            keys.iter_mut().zip(states).for_each(|(key, &state)| {
+                *key = key.wrapping_add(factor.wrapping_mul(state.into()))
+            });
+        }
+        let (mut without, mut twins) = (Vec::new(), Vec::new());
+        let mut firsts = HashMap::with_capacity(counts.len());
+        for (states, factor) in patterns.chunks(counts.len()).zip(&factors) {
+            let (mut merged, mut pairs) = (vec![0; counts.len()], Vec::new());
+            firsts.clear();
+            for (pattern, (key, &state)) in (0..).zip(keys.iter().zip(states)) {
+                let first = *firsts
+                    .entry(key.wrapping_sub(factor.wrapping_mul(state.into())))
+                    .or_insert(pattern);
+                merged[first as usize] += counts[pattern as usize];
+                if first != pattern && sample.n_states == 2 {
+                    pairs.push([first, pattern]);
+                }
+            }
+            without.push(evidence.of(size - 1, evidence.cells(&merged)));
+            twins.push(pairs);
+        }
+        let log_evidence = evidence.of(size, evidence.cells(counts));
+        let probes = vec![None; sample.variables.len()];
+        Self {
+            variables,
+            grouping,
+            log_evidence,
+            without,
+            twins,
+            probes,
+            affinities,
+            is_settled: false,
+        }
+    }
+
+    /// About the nanoseconds that [`Self::new`] took.
+    pub fn cost(&self, sample: &Sample) -> f64 {
+        ((self.variables.len() / 2 + 6) * sample.weights.len()
+            + 25 * self.variables.len() * self.grouping.counts.len()) as f64
+    }
+
+    pub fn probe_cost(&self, variable: &Grouping) -> f64 {
+        self.grouping.joint_cost(variable)
+            + 3.0 * self.twins.iter().map(Vec::len).sum::<usize>() as f64
+    }
+
+    pub fn probe(
+        &self,
+        variable: &Grouping,
+        evidence: &Evidence,
+        Room { scratch, ones, cells }: &mut Room,
+    ) -> Probe {
+        let (size, counts) = (self.variables.len(), &self.grouping.counts);
+        if variable.counts.len() > 2 {
+            let with =
+                evidence.of(size + 1, self.grouping.joint_cells(variable, evidence, scratch));
+            return Probe { with, in_place: Vec::new() };
+        }
+        // Which of the variable's states counts as one does not matter to any evidence.
+        self.grouping.count_listed(variable, ones);
+        cells.clear();
+        cells.extend(
+            ones.iter()
+                .zip(counts)
+                .map(|(&ones, count)| evidence.cell(ones) + evidence.cell(count - ones)),
+        );
+        let all_cells: f64 = cells.iter().sum();
+        let in_place = |twins: &Vec<[u32; 2]>| {
+            // Both changes merge the four cells of two twins into two, and leave the others alone.
+            let (mut swapped, mut xored) = (all_cells, all_cells);
+            for &[a, b] in twins {
+                let [a, b] = [a as usize, b as usize];
+                let (total, before) = (counts[a] + counts[b], cells[a] + cells[b]);
+                let change = |ones: u32| evidence.cell(ones) + evidence.cell(total - ones) - before;
+                swapped += change(ones[a] + ones[b]);
+                xored += change(ones[a] + counts[b] - ones[b]);
+            }
+            [evidence.of(size, swapped), evidence.of(size, xored)]
+        };
+        Probe {
+            with: evidence.of(size + 1, all_cells),
+            in_place: self.twins.iter().map(in_place).collect(),
+        }
+    }
+}

@@ -1,0 +1,197 @@
+//! The log evidence of every subset of the variables, each from a neighbouring subset.
+//!
+//! Where the full table is small, variables are summed out of it. Otherwise the rows are split by
+//! one variable after another, and a row leaves the work once it is alone in its group.
+
+use super::evidence::Evidence;
+use super::sample::Sample;
+use crate::Run;
+use crate::error::Result;
+
+const LARGEST_TABLE: f64 = (1 << 24) as f64;
+const PER_TABLE_CELL: f64 = 0.8;
+const PER_SPLIT_ROW: f64 = 10.0;
+/// A task takes all subsets of at least this many variables.
+const VARIABLES_IN_TASK: usize = 12;
+
+/// About the nanoseconds that [`log_evidences`] takes.
+pub fn cost(sample: &Sample) -> f64 {
+    summing_cost(sample.variables.len(), sample.n_states).min(splitting_cost(sample))
+}
+
+pub fn summing_cost(n_variables: usize, n_states: usize) -> f64 {
+    let cells = |states: usize| (0..n_variables).map(|_| states as f64).product::<f64>();
+    if cells(n_states) > LARGEST_TABLE {
+        f64::INFINITY
+    } else {
+        PER_TABLE_CELL * cells(n_states + 1)
+    }
+}
+
+fn splitting_cost(sample: &Sample) -> f64 {
+    let (n, n_rows) = (sample.variables.len(), sample.weights.len() as f64);
+    let total: f64 = sample.weights.iter().copied().map(f64::from).sum();
+    let counts = sample.variables.iter().flat_map(|variable| &variable.counts);
+    // The chance that two rows agree on a variable.
+    let agreement = counts.map(|&count| (f64::from(count) / total).powi(2)).sum::<f64>() / n as f64;
+    let (mut n_subsets, mut n_companions, mut cost) = (1.0, n_rows * sample.n_states as f64, 0.0);
+    for size in 0..n {
+        n_subsets *= (n - size) as f64 / (size + 1) as f64;
+        cost += n_subsets * PER_SPLIT_ROW * (1.0 + n_rows * n_companions.min(1.0));
+        n_companions *= agreement;
+    }
+    cost
+}
+
+/// Indexed by the subsets as bit masks.
+pub fn log_evidences(sample: &Sample, evidence: &Evidence, run: &Run) -> Result<Vec<f64>> {
+    let is_summed = summing_cost(sample.variables.len(), sample.n_states) <= splitting_cost(sample);
+    log_evidences_by(is_summed, sample, evidence, run)
+}
+
+pub fn log_evidences_by(
+    is_summed: bool,
+    sample: &Sample,
+    evidence: &Evidence,
+    run: &Run,
+) -> Result<Vec<f64>> {
+    let n = sample.variables.len();
+    let n_free = if cfg!(test) { n / 2 } else { n.min(VARIABLES_IN_TASK) };
+    let mut results = vec![0.0; 1 << n];
+    run.begin("scoring subsets", (1 << (n - n_free)) as f64);
+    // Each task fixes which of the later variables are in. The largest tables go first.
+    let tasks = results.chunks_mut(1 << n_free).enumerate().rev();
+    run.for_each(tasks, cost(sample), |(later, cells)| {
+        let fixed: Vec<_> =
+            (n_free..n).filter(|variable| later >> (variable - n_free) & 1 == 1).collect();
+        let mut task = Task { sample, evidence, n_free, cells, run };
+        if is_summed { task.start_summing(&fixed) } else { task.start_splitting(&fixed) }?;
+        for (free, cells) in cells.iter_mut().enumerate() {
+            *cells = evidence.of(fixed.len() + free.count_ones() as usize, *cells);
+        }
+        run.advance(1.0);
+        Ok(())
+    })?;
+    Ok(results)
+}
+
+struct Task<'a> {
+    sample: &'a Sample,
+    evidence: &'a Evidence,
+    n_free: usize,
+    /// For each subset of the free variables, what its cells add to the log evidence.
+    cells: &'a mut [f64],
+    run: &'a Run,
+}
+
+/// The rows that still share their group, and what the others add to the log evidence.
+#[derive(Default)]
+struct Split {
+    /// A row in the low half of each word. The high half is room for a state to sort by.
+    rows: Vec<u64>,
+    ends: Vec<usize>,
+    settled: f64,
+}
+
+impl Task<'_> {
+    fn start_summing(&mut self, fixed: &[usize]) -> Result<()> {
+        let Sample { n_states, weights, variables } = self.sample;
+        // The free variables vary slowest, so that summing them out adds long runs.
+        let order: Vec<_> = (0..self.n_free).rev().chain(fixed.iter().copied()).collect();
+        let mut keys = vec![0u32; weights.len()];
+        for &variable in &order {
+            let pairs = keys.iter_mut().zip(variables[variable].states());
+            pairs.for_each(|(key, &state)| *key = *key * *n_states as u32 + u32::from(state));
+        }
+        let mut table = vec![0; n_states.pow(order.len() as u32)];
+        keys.iter().zip(weights).for_each(|(&key, weight)| table[key as usize] += weight);
+        self.sum_out(&table, self.cells.len() - 1, 0, &mut vec![0; table.len()])
+    }
+
+    /// Scores a table, and then those without any of its variables from `first` on.
+    fn sum_out(
+        &mut self,
+        table: &[u32],
+        subset: usize,
+        first: usize,
+        room: &mut [u32],
+    ) -> Result<()> {
+        self.run.check()?;
+        self.cells[subset] = self.evidence.cells(table);
+        let n_states = self.sample.n_states;
+        let (smaller, room) = room.split_at_mut(table.len() / n_states);
+        let mut length = table.len();
+        for variable in (first..self.n_free).rev() {
+            length /= n_states;
+            for (sums, part) in
+                smaller.chunks_exact_mut(length).zip(table.chunks_exact(length * n_states))
+            {
+                let (zeros, others) = part.split_at(length);
+                sums.copy_from_slice(zeros);
+                for counts in others.chunks_exact(length) {
+                    sums.iter_mut().zip(counts).for_each(|(sum, count)| *sum += count);
+                }
+            }
+            self.sum_out(smaller, subset ^ 1 << variable, variable + 1, room)?;
+        }
+        Ok(())
+    }
+
+    fn start_splitting(&mut self, fixed: &[usize]) -> Result<()> {
+        let n_rows = self.sample.weights.len();
+        let mut split =
+            Split { rows: (0..n_rows as u64).collect(), ends: vec![n_rows], settled: 0.0 };
+        let mut room: Vec<_> = (0..=self.n_free).map(|_| Split::default()).collect();
+        self.cells[0] = self.evidence.cell(self.sample.weights.iter().sum());
+        for &variable in fixed {
+            self.cells[0] = self.split_by(variable, &mut split, &mut room[0]);
+            std::mem::swap(&mut split, &mut room[0]);
+        }
+        self.split_further(&mut split, 0, 0, &mut room)
+    }
+
+    /// Scores the subsets that add any of the variables from `first` on.
+    fn split_further(
+        &mut self,
+        split: &mut Split,
+        subset: usize,
+        first: usize,
+        room: &mut [Split],
+    ) -> Result<()> {
+        self.run.check()?;
+        let Some((finer, room)) = room.split_first_mut() else { return Ok(()) };
+        for variable in first..self.n_free {
+            self.cells[subset | 1 << variable] = self.split_by(variable, split, finer);
+            self.split_further(finer, subset | 1 << variable, variable + 1, room)?;
+        }
+        Ok(())
+    }
+
+    /// Returns what the cells of the finer split add to the log evidence.
+    fn split_by(&self, variable: usize, split: &mut Split, finer: &mut Split) -> f64 {
+        let states = self.sample.variables[variable].states();
+        finer.rows.clear();
+        finer.ends.clear();
+        finer.settled = split.settled;
+        let (mut start, mut shared) = (0, 0.0);
+        for &end in &split.ends {
+            let rows = &mut split.rows[std::mem::replace(&mut start, end)..end];
+            rows.iter_mut().for_each(|row| {
+                *row = u64::from(states[*row as u32 as usize]) << 32 | u64::from(*row as u32)
+            });
+            rows.sort_unstable_by_key(|row| row >> 32);
+            for group in rows.chunk_by(|a, b| a >> 32 == b >> 32) {
+                let weight =
+                    group.iter().map(|&row| self.sample.weights[row as u32 as usize]).sum();
+                if group.len() == 1 {
+                    finer.settled += self.evidence.cell(weight);
+                } else {
+                    shared += self.evidence.cell(weight);
+                    finer.rows.extend_from_slice(group);
+                    finer.ends.push(finer.rows.len());
+                }
+            }
+        }
+        finer.settled + shared
+    }
+}
