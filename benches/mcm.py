@@ -53,7 +53,8 @@ def beside_peers(name: str, X: Rows, method: str, target: float, greedy: Path | 
     peers = {}
     with tempfile.TemporaryDirectory() as folder:
         path = write_digits(X, Path(folder, "INPUT", "rows.dat"))
-        if find_spec("mcmpy"):
+        # Above 64 variables mcmpy takes minutes, far longer than the other peer.
+        if find_spec("mcmpy") and (X.shape[1] <= 64 or not greedy):
             peers["mcmpy"] = mcmpy_seconds(path, X, method, log_evidence)
         if greedy and method == "greedy" and X.max() == 1:
             peers["MinCompSpin_Greedy"] = greedy_seconds(greedy.resolve(), path, X)

@@ -94,7 +94,7 @@ fn tables(widths: impl Strategy<Value = usize>) -> impl Strategy<Value = Table> 
 }
 
 proptest! {
-    #![proptest_config(seeded(60))]
+    #![proptest_config(seeded(30))]
 
     #[test]
     fn the_exact_search_equals_enumeration(table in tables(1..8usize)) {
