@@ -34,6 +34,7 @@ mod scored;
 mod search;
 mod searcher;
 mod selection;
+mod shard;
 #[cfg(test)]
 mod tests;
 mod thorough;
@@ -44,5 +45,6 @@ pub use linear::Basis;
 pub use operator::Operator;
 pub use rows::score;
 pub use scored::Scored;
-pub use search::{BestBasis, Method, Pass, Search, best_basis};
+pub use search::{BestBasis, Method, Pass, Search, best_basis, best_basis_in_shards};
+pub use shard::{Job, Shard, Shards, score_shard};
 pub use trace::{Stage, trace};

@@ -8,7 +8,7 @@ use super::linear::invert;
 use super::rows::Rows;
 use super::scan::Previous;
 use super::scored::operators_of;
-use super::{Operator, Scored, cost, scan, walsh};
+use super::{Operator, Scored, Shard, cost, scan, walsh};
 use crate::Run;
 use crate::error::Result;
 use crate::run::lock;
@@ -20,9 +20,14 @@ pub struct Candidates<'a, const L: usize> {
     /// A basis, most biased first.
     pub variables: &'a [Scored<L>],
     pub max_order: usize,
+    pub shard: Shard,
 }
 
-impl<const L: usize> Candidates<'_, L> {
+impl<'a, const L: usize> Candidates<'a, L> {
+    pub fn new(rows: &'a Rows<'a>, variables: &'a [Scored<L>], max_order: usize) -> Self {
+        Self { rows, variables, max_order, shard: Shard::WHOLE }
+    }
+
     pub fn are_all_operators(&self) -> bool {
         self.max_order >= self.variables.len()
     }
@@ -69,7 +74,7 @@ impl<const L: usize> Candidates<'_, L> {
     ) -> Result<Vec<u64>> {
         run.begin(stage, self.scan_cost());
         let frame = Frame::new(self.rows, self.variables.to_vec(), run)?;
-        scan::scan(&frame, self.max_order, previous, findings, run)
+        scan::scan(&frame, self.max_order, self.shard, previous, findings, run)
     }
 
     pub(super) fn transform(
@@ -99,6 +104,6 @@ impl<const L: usize> Candidates<'_, L> {
         let is_candidate = |set: Operator<L>| {
             self.are_all_operators() || set.substitute(&coordinates).order() <= self.max_order
         };
-        walsh::transform(&frame, &is_candidate, findings, run)
+        walsh::transform(&frame, &is_candidate, self.shard, findings, run)
     }
 }

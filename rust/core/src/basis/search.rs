@@ -6,7 +6,7 @@ use super::rows::Rows;
 use super::scan::Previous;
 use super::scored::{operators_of, widen};
 use super::searcher::Searcher;
-use super::{Operator, Scored, thorough};
+use super::{Operator, Scored, Shards, thorough};
 use crate::Run;
 use crate::bits::BitMatrix;
 use crate::error::{Error, Result, reject};
@@ -105,6 +105,17 @@ pub fn best_basis(
     search: Search,
     run: &Run,
 ) -> Result<BestBasis> {
+    best_basis_in_shards(data, weights, search, None, run)
+}
+
+/// Like [`best_basis`], with each pass of order 3 or more split into `shards`.
+pub fn best_basis_in_shards(
+    data: &BitMatrix,
+    weights: Option<&[u64]>,
+    search: Search,
+    shards: Option<&dyn Shards>,
+    run: &Run,
+) -> Result<BestBasis> {
     if let Method::Auto(Some(0)) | Method::Fixed(0) | Method::Varying(0) = search.method {
         reject!("max_order must be at least 1");
     }
@@ -115,19 +126,20 @@ pub fn best_basis(
     }
     let time_limit = TimeLimit::hours(search.max_hours)?;
     let rows = Rows::new(data, weights, run)?;
-    by_width!(data.n_columns(), search_rows(&rows, search, time_limit, run))
+    by_width!(data.n_columns(), search_rows(&rows, search, time_limit, shards, run))
 }
 
 fn search_rows<const L: usize>(
     rows: &Rows,
     search: Search,
     time_limit: TimeLimit,
+    shards: Option<&dyn Shards>,
     run: &Run,
 ) -> Result<BestBasis> {
     let n = rows.matrix.n_columns();
     let mut columns = rows.score(&identity::<L>(n), run)?;
     columns.sort_unstable();
-    let mut searcher = Searcher::new(rows, &columns, run)?;
+    let mut searcher = Searcher { shards, ..Searcher::new(rows, &columns, run)? };
     let method = match search.method {
         Method::Auto(_) if n <= AUTO_EXHAUSTIVE_VARIABLES => Method::Exhaustive,
         Method::Auto(Some(order)) => Method::Varying(order),

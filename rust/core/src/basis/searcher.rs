@@ -10,7 +10,7 @@ use super::rows::Rows;
 use super::scan::Previous;
 use super::scored::{operators_of, widen};
 use super::selection::Selection;
-use super::{Pass, Scored, thorough};
+use super::{Pass, Scored, Shards, shard, thorough};
 use crate::Run;
 use crate::error::Result;
 use crate::run::lock;
@@ -24,17 +24,19 @@ pub struct Searcher<'a, const L: usize> {
     pub pooled: Selection<L>,
     /// The estimated cost of the passes so far.
     pub spent: f64,
+    /// Where passes past order 2 run, if not here.
+    pub shards: Option<&'a dyn Shards>,
     pub run: &'a Run,
 }
 
 impl<'a, const L: usize> Searcher<'a, L> {
     pub fn new(rows: &'a Rows<'a>, columns: &'a [Scored<L>], run: &'a Run) -> Result<Self> {
         let pooled = Selection::new(columns.to_vec())?;
-        Ok(Self { rows, columns, passes: Vec::new(), pooled, spent: 0.0, run })
+        Ok(Self { rows, columns, passes: Vec::new(), pooled, spent: 0.0, shards: None, run })
     }
 
     pub fn pass_cost(&self, variables: &[Scored<L>], max_order: usize) -> f64 {
-        Candidates { rows: self.rows, variables, max_order }.cost()
+        Candidates::new(self.rows, variables, max_order).cost()
     }
 
     pub fn pass(
@@ -43,7 +45,7 @@ impl<'a, const L: usize> Searcher<'a, L> {
         max_order: usize,
         previous: &mut Previous<L>,
     ) -> Result<Vec<Scored<L>>> {
-        let candidates = Candidates { rows: self.rows, variables, max_order };
+        let candidates = Candidates::new(self.rows, variables, max_order);
         let findings = Findings::new(Selection::new(variables.to_vec())?, None);
         let stage = match candidates.are_all_operators() {
             true => "exhaustive search".to_string(),
@@ -58,9 +60,7 @@ impl<'a, const L: usize> Searcher<'a, L> {
             let stale_share =
                 (1.0 - n_fresh as f64 / variables.len() as f64).powi(max_order as i32);
             self.spent += candidates.cost() * (1.0 - stale_share);
-            let outcome = candidates.score(previous, &findings, &stage, self.run);
-            self.pool(&findings);
-            *previous = outcome?;
+            *previous = self.weigh(candidates, previous, &findings, &stage)?;
         }
         let elements = lock(&findings).selection.elements().to_vec();
         let variables = match variables == self.columns {
@@ -69,6 +69,24 @@ impl<'a, const L: usize> Searcher<'a, L> {
         };
         self.passes.push(Pass { variables, max_order, elements: widen(&elements) });
         Ok(elements)
+    }
+
+    /// Scores the candidates, and pools what that finds even if it is cut short.
+    pub fn weigh(
+        &mut self,
+        candidates: Candidates<L>,
+        previous: &Previous<L>,
+        findings: &Mutex<Findings<L>>,
+        stage: &str,
+    ) -> Result<Previous<L>> {
+        let outcome = match self.shards.filter(|_| candidates.max_order > 2) {
+            Some(shards) => {
+                shard::delegate(shards, candidates, previous, findings, stage, self.run)
+            }
+            None => candidates.score(previous, findings, stage, self.run),
+        };
+        self.pool(findings);
+        outcome
     }
 
     /// Returns whether the pooled basis gained.

@@ -160,7 +160,7 @@ proptest! {
         let (bits, run) = (table.bits(), Run::new().unwrap());
         let rows = Rows::new(&bits, table.weights.as_deref(), &run).unwrap();
         let start = Selection::new(rows.score(&linear::identity::<1>(table.n), &run).unwrap()).unwrap();
-        let candidates = Candidates { rows: &rows, variables: start.elements(), max_order: order };
+        let candidates = Candidates::new(&rows, start.elements(), order);
         let findings = [(); 2].map(|()| Findings::new(start.clone(), None));
         candidates.scan(&Default::default(), &findings[0], "", &run).unwrap();
         candidates.transform(&findings[1], "", &run).unwrap();
@@ -177,7 +177,7 @@ proptest! {
         let scan = |operators: &[Operator<1>], previous: &Previous<1>| {
             let start = Selection::new(rows.score(operators, &run).unwrap()).unwrap();
             let variables = start.elements().to_vec();
-            let candidates = Candidates { rows: &rows, variables: &variables, max_order: order };
+            let candidates = Candidates::new(&rows, &variables, order);
             let table = candidates.scan(previous, &Findings::new(start, None), "", &run).unwrap();
             Previous { variables, table }
         };
@@ -329,6 +329,43 @@ fn a_thorough_search_is_repeatable_and_never_worse_than_a_varying_one() {
                     .zip(&varying.elements)
                     .all(|(ours, theirs)| ours <= theirs)
             );
+        }
+    }
+}
+
+/// Runs the shards at once, and gives their results last first.
+struct InProcess<'a>(&'a Table, usize, std::sync::Mutex<Vec<Vec<Operator>>>);
+
+impl Shards for InProcess<'_> {
+    fn count(&self) -> usize {
+        self.1
+    }
+
+    fn start(&self, job: &Job) -> crate::Result<()> {
+        for index in 0..self.1 {
+            let shard = Shard { index, count: self.1 };
+            let found =
+                score_shard(&self.0.bits(), self.0.weights.as_deref(), job, shard, &Run::new()?)?;
+            lock(&self.2).push(found);
+        }
+        Ok(())
+    }
+
+    fn poll(&self) -> crate::Result<Option<Vec<Operator>>> {
+        Ok(lock(&self.2).pop())
+    }
+}
+
+proptest! {
+    #![proptest_config(seeded(100))]
+
+    #[test]
+    fn shards_give_the_result_of_one_process(table in tables(1..17usize), order in 3..9usize, count in 1..6usize) {
+        let (bits, weights, run) = (table.bits(), table.weights.as_deref(), Run::new().unwrap());
+        for method in [Method::Exhaustive, Method::Varying(order)] {
+            let (search, shards) = (Search { method, ..Search::default() }, InProcess(&table, count, Default::default()));
+            let sharded = best_basis_in_shards(&bits, weights, search, Some(&shards), &run);
+            prop_assert_eq!(sharded, best_basis(&bits, weights, search, &run));
         }
     }
 }

@@ -61,7 +61,7 @@ fn replay<const L: usize>(
         let shortlist =
             Shortlist { kept: Default::default(), cutoff, capacity: max_candidates, constants };
         let findings = Findings::new(selection, Some(shortlist));
-        let candidates = Candidates { rows, variables: &variables, max_order: order };
+        let candidates = Candidates::new(rows, &variables, order);
         candidates.score(&Previous::default(), &findings, &format!("trace, order {order}"), run)?;
         let mut findings = lock(&findings);
         selection = findings.selection.clone();

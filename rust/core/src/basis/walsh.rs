@@ -13,7 +13,7 @@ use std::sync::Mutex;
 use super::frame::Frame;
 use super::gate::{Findings, Gate};
 use super::rows::Rows;
-use super::{Operator, cost};
+use super::{Operator, Shard, cost};
 use crate::Run;
 use crate::bits::{I32Lanes, I64Lanes, LANES, Lanes, Simd};
 use crate::error::{Error, Result};
@@ -41,6 +41,7 @@ pub fn cost(rows: &Rows, n_variables: usize) -> f64 {
 pub fn transform<const L: usize>(
     frame: &Frame<L>,
     is_candidate: &(dyn Fn(Operator<L>) -> bool + Sync),
+    shard: Shard,
     findings: &Mutex<Findings<L>>,
     run: &Run,
 ) -> Result<()> {
@@ -53,7 +54,7 @@ pub fn transform<const L: usize>(
     for (index, variable) in frame.variables.iter().enumerate() {
         columns_up_to.push(columns_up_to[index].union(variable.operator));
     }
-    let walsh = Walsh { frame, is_candidate, columns_up_to, run };
+    let walsh = Walsh { frame, is_candidate, shard, columns_up_to, run };
     // No sum of rows, whatever their signs, exceeds their total.
     match frame.rows.total < i32::MAX as u64 {
         true => walsh.all_chunks::<I32Lanes>(findings),
@@ -64,6 +65,7 @@ pub fn transform<const L: usize>(
 struct Walsh<'a, const L: usize> {
     frame: &'a Frame<'a, L>,
     is_candidate: &'a (dyn Fn(Operator<L>) -> bool + Sync),
+    shard: Shard,
     /// At index i, the data's columns that the first i variables involve.
     columns_up_to: Vec<Operator<L>>,
     run: &'a Run,
@@ -79,7 +81,8 @@ impl<const L: usize> Walsh<'_, L> {
         let chunk_bits = LANE_BITS + slot_bits;
         // A scattered order meets every variable early, which makes the limits tight.
         let n_chunks = 1u64 << n_variables.saturating_sub(chunk_bits);
-        let starts = (0..n_chunks).map(|i| (i.wrapping_mul(SCATTER) % n_chunks) << chunk_bits);
+        let chunks = (self.shard.index as u64..n_chunks).step_by(self.shard.count);
+        let starts = chunks.map(|i| (i.wrapping_mul(SCATTER) % n_chunks) << chunk_bits);
         let patterns: Vec<_> = rows.planes.iter().map(|plane| patterns(plane.weight)).collect();
         let new_state = || (Gate::new(findings, self.frame), vec![Slot::default(); 1 << slot_bits]);
         self.run.for_each_with(starts, cost(rows, n_variables), new_state, |state, start| {

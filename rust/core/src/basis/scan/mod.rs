@@ -27,10 +27,10 @@ use self::gather::Kept;
 pub use self::recall::Previous;
 use self::recall::Recall;
 use self::worker::Worker;
-use super::Operator;
 use super::cost::{self, binomial};
 use super::frame::Frame;
 use super::gate::Findings;
+use super::{Operator, Shard};
 use crate::Run;
 use crate::bits::Tiles;
 use crate::error::Result;
@@ -43,6 +43,7 @@ const MAX_TABLE: f64 = if cfg!(test) { 100.0 } else { (1 << 22) as f64 };
 pub fn scan<const L: usize>(
     frame: &Frame<L>,
     max_order: usize,
+    shard: Shard,
     previous: &Previous<L>,
     findings: &Mutex<Findings<L>>,
     run: &Run,
@@ -51,7 +52,7 @@ pub fn scan<const L: usize>(
     let width = frame.variables.len();
     let kept = &Kept::new(width, max_order);
     let recall = &Recall::new(previous, &frame.variables, max_order);
-    Scan { frame, tiles: &tiles, kept, recall, findings, run, base: Operator::EMPTY, width }
+    Scan { frame, tiles: &tiles, kept, recall, findings, run, base: Operator::EMPTY, width, shard }
         .up_to(max_order)
 }
 
@@ -67,6 +68,8 @@ struct Scan<'a, const L: usize> {
     run: &'a Run,
     base: Operator<L>,
     width: usize,
+    /// Which pivots of the last order to take, or which parts of a scan that is split.
+    shard: Shard,
 }
 
 /// The sets of one order that have this pivot, from one second variable up to another.
@@ -87,8 +90,9 @@ impl<const L: usize> Scan<'_, L> {
         if (3..max_order).any(|order| binomial(self.width, order) > MAX_TABLE) {
             // Split by the last variable. The pairs come first, to make the limits tight.
             self.up_to(2)?;
-            for last in 0..self.width {
-                Self { base: self.base.with(last), width: last, ..*self }.up_to(max_order - 1)?;
+            for last in (0..self.width).filter(|last| self.shard.takes(self.width - 1 - last)) {
+                Self { base: self.base.with(last), width: last, shard: Shard::WHOLE, ..*self }
+                    .up_to(max_order - 1)?;
             }
             return Ok(Vec::new());
         }
@@ -111,7 +115,8 @@ impl<const L: usize> Scan<'_, L> {
         mut counts: Option<&mut [u64]>,
     ) -> Result<()> {
         let (rows, variables) = (&self.frame.rows, &self.frame.variables);
-        let pivots = 0..=self.width - order;
+        let shard = if counts.is_some() { Shard::WHOLE } else { self.shard };
+        let pivots = (0..=self.width - order).filter(|&pivot| shard.takes(pivot));
         let sets_after = |variable: usize, size| binomial(self.width - 1 - variable, size);
         let pivot_cost =
             |pivot| sets_after(pivot, order - 1) * cost::operator(rows, variables[pivot]);

@@ -7,7 +7,7 @@ use rand::{Rng, RngExt};
 use crate::Run;
 use crate::basis::frame::Frame;
 use crate::basis::gate::Findings;
-use crate::basis::{Operator, cost, rows, walsh};
+use crate::basis::{Operator, Shard, cost, rows, walsh};
 use crate::bits::Tiles;
 use crate::error::Result;
 
@@ -76,6 +76,6 @@ pub fn transform<const L: usize>(
     run: &Run,
 ) -> Result<f64> {
     let part = frame.part(dependence.grow_block(rng), run)?;
-    walsh::transform(&part, &|_| true, findings, run)?;
+    walsh::transform(&part, &|_| true, Shard::WHOLE, findings, run)?;
     Ok(walsh::cost(&part.rows, part.variables.len()) + cost::rewrite(&frame.rows))
 }

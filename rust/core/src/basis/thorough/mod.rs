@@ -149,15 +149,13 @@ impl<const L: usize> Improver<'_, '_, L> {
     /// A pass of high order, in which the pooled basis prunes most operators unread.
     fn scan(&mut self, max_order: usize, in_columns: bool) -> Result<()> {
         let (rows, variables) = (self.searcher.rows, &self.variables(in_columns));
-        let candidates = Candidates { rows, variables, max_order };
+        let candidates = Candidates::new(rows, variables, max_order);
         if !self.has_room(candidates.cost()) {
             return Ok(());
         }
         self.searcher.spent += candidates.cost();
         let findings = Findings::new(self.searcher.pooled.clone(), None);
         let stage = format!("thorough search, order {max_order}");
-        let outcome = candidates.score(&Previous::default(), &findings, &stage, self.searcher.run);
-        self.searcher.pool(&findings);
-        outcome.map(drop)
+        self.searcher.weigh(candidates, &Previous::default(), &findings, &stage).map(drop)
     }
 }
