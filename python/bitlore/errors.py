@@ -1,4 +1,4 @@
-"""The exceptions that bitlore raises."""
+"""The exceptions and warnings that bitlore raises."""
 
 
 class BitloreError(Exception):
@@ -19,3 +19,7 @@ class LimitError(BitloreError):
 
 class NotBinaryError(InputError):
     """Carries a row and a column from the core to the code that can name them for the user."""
+
+
+class MixingWarning(UserWarning):
+    """A sampler's chains disagree, never move or mix slowly, so its draws cannot be trusted."""

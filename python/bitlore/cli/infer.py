@@ -92,11 +92,7 @@ def _print(report: dict[str, Any], graph: bitlore.FactorGraph, options: Namespac
         models.print_rows(options, ("probability", "states"), rows)
     elif "marginals" in report:
         rows = [
-            (
-                str(variable),
-                (f"{graph.name(variable)}:  " if graph.names else "")
-                + _show_marginal(graph, variable, marginal),
-            )
+            (str(variable), models.show_marginal(graph, variable, marginal))
             for variable, marginal in enumerate(report["marginals"])
         ]
         models.print_rows(options, ("variable", "probabilities"), rows)
@@ -111,10 +107,3 @@ def _print(report: dict[str, Any], graph: bitlore.FactorGraph, options: Namespac
         print("log Z = -inf: the evidence is impossible")
     else:
         print(f"log {label} = {log:.6f}  (log10: {log / math.log(10):.6f})")
-
-
-def _show_marginal(graph: bitlore.FactorGraph, variable: int, marginal: Any) -> str:
-    names = (
-        [f"{name} " for name in graph.states[variable]] if graph.states else [""] * len(marginal)
-    )
-    return "  ".join(f"{name}{p:.4f}" for name, p in zip(names, marginal, strict=True))

@@ -20,13 +20,19 @@ def size(text: str) -> float:
     return float(match[1]) * float(1000 ** " KMGT".index(match[2] or " "))
 
 
-def add_options(parser: ArgumentParser) -> None:
+def add_evidence_options(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("--evidence", "--evidence_file", type=Path, metavar="FILE", help="observed states, as UAI")
     add("--virtual-evidence", type=Path, metavar="FILE", help="likelihoods of states, as UAI")
     add("--observe", action="append", default=[], metavar="VARIABLE=STATE", help="by name or index")
-    add("--query", type=Path, metavar="FILE", help="a list of variables, as UAI")
     add("--full", action="store_true", help="print every row of a long table")
+
+
+def add_options(parser: ArgumentParser) -> None:
+    """Those of exact inference."""
+    add_evidence_options(parser)
+    add = parser.add_argument
+    add("--query", type=Path, metavar="FILE", help="a list of variables, as UAI")
     add("--memory-limit", type=size, metavar="BYTES", help="default: half of what is free")
     common.add_time_limit(parser)
     common.add_shared_options(parser)
@@ -34,13 +40,23 @@ def add_options(parser: ArgumentParser) -> None:
 
 def load(options: Namespace) -> tuple[bitlore.Inference, list[dict[int, Any]], list[int] | None]:
     """The engine, each set of evidence by index, and the query."""
-    inputs = (options.model, options.evidence, options.virtual_evidence, options.query)
-    common.check_outputs(options, *inputs, out=options.out)
-    graph = bitlore.read_model(options.model)
+    graph, sets = load_graph(options, options.query)
     engine = bitlore.Inference(
         graph, options.memory_limit, max_hours=options.max_hours, **common.run_options(options)
     )
+    query = bitlore.read_query(options.query) if options.query else None
+    with about(options.query):
+        graph.indices(query or [])
+    return engine, sets, query
 
+
+def load_graph(
+    options: Namespace, *other_inputs: Path | None
+) -> tuple[bitlore.FactorGraph, list[dict[int, Any]]]:
+    """The model, and each set of evidence by index."""
+    inputs = (options.model, options.evidence, options.virtual_evidence, *other_inputs)
+    common.check_outputs(options, *inputs, out=options.out)
+    graph = bitlore.read_model(options.model)
     read = bitlore.read_evidence(options.evidence) if options.evidence else {}
     sets: list[dict[int, Any]] = read if isinstance(read, list) else [read]
     for number, evidence in enumerate(sets):
@@ -59,11 +75,7 @@ def load(options: Namespace) -> tuple[bitlore.Inference, list[dict[int, Any]], l
         raise bitlore.InputError(
             f"{options.evidence}: --plot and --save take one set of evidence, not {len(sets)}"
         )
-
-    query = bitlore.read_query(options.query) if options.query else None
-    with about(options.query):
-        graph.indices(query or [])
-    return engine, sets, query
+    return graph, sets
 
 
 def for_each_set(sets: list[dict[int, Any]], query: Callable[[dict[int, Any]], Any]) -> list[Any]:
@@ -91,6 +103,14 @@ def _extend(graph: bitlore.FactorGraph, sets: list[dict[int, Any]], more: dict[i
         if twice := evidence.keys() & more.keys():
             raise bitlore.InputError(f"variable {graph.name(min(twice))} already has evidence")
         evidence.update(more)
+
+
+def show_marginal(graph: bitlore.FactorGraph, variable: int, marginal: Any) -> str:
+    names = (
+        [f"{name} " for name in graph.states[variable]] if graph.states else [""] * len(marginal)
+    )
+    shares = "  ".join(f"{name}{p:.4f}" for name, p in zip(names, marginal, strict=True))
+    return f"{graph.name(variable)}:  {shares}" if graph.names else shares
 
 
 def print_rows(options: Namespace, header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:

@@ -1,7 +1,8 @@
 //! Running a core call without the GIL, while watching for Ctrl-C and reporting progress.
 
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::mpsc::{self, RecvTimeoutError};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use bitlore::Run;
 use pyo3::prelude::*;
@@ -85,5 +86,32 @@ impl Runner {
             callback.call1(py, (progress.stage, progress.fraction))?;
         }
         Ok(())
+    }
+}
+
+/// A run for a job that keeps the caller's thread and the GIL, and so has to poll by itself.
+pub struct Watch {
+    pub run: Run,
+    runner: Py<Runner>,
+    started: Instant,
+    /// The intervals that had passed at the last report.
+    reported: AtomicU64,
+}
+
+impl Watch {
+    pub fn new(runner: &Bound<Runner>) -> PyResult<Self> {
+        let (run, runner) = (runner.get().new_run()?, runner.clone().unbind());
+        Ok(Self { run, runner, started: Instant::now(), reported: AtomicU64::new(0) })
+    }
+
+    /// Cheap enough to follow every call into Python.
+    pub fn poll(&self, py: Python) -> PyResult<()> {
+        let intervals = self.started.elapsed().div_duration_f64(POLL_INTERVAL) as u64;
+        if self.reported.swap(intervals, Relaxed) == intervals {
+            return Ok(());
+        }
+        // Other Python threads get a turn even if the job runs no bytecode.
+        py.detach(std::thread::yield_now);
+        self.runner.get().poll(py, &self.run)
     }
 }

@@ -175,6 +175,10 @@ impl Tables {
                 self.add(scope, Rule::Uses(state))?;
             }
         }
+        // With no value to spare, each is used. Saying so lets evidence rule out more.
+        if used.len() == scope.len() {
+            used.into_values().try_for_each(|bit| self.add(vec![bit], Rule::Parity(true)))?;
+        }
         Ok(())
     }
 

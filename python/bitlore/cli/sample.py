@@ -1,0 +1,115 @@
+"""Draw samples from a Bayesian or Markov network of any width."""
+
+import csv
+import io
+import math
+import sys
+import warnings
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+import bitlore
+from bitlore._files import about, all_or_nothing, without_compression, write_bytes
+from bitlore.cli import common, models
+
+_REPORTED = ("is_exact", "log_partition", "log_partition_error", "moves", "acceptance", "warnings")
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("model", type=Path, metavar="MODEL", help=models.MODEL_HELP)
+    add("--draws", type=common.count, default=1000, metavar="N", help="per chain (default: 1000)")
+    add("--chains", type=common.count, default=4, metavar="N", help="default: 4")
+    add("--out", type=Path, metavar="FILE", help="write the draws as CSV, or as .npy")
+    models.add_evidence_options(parser)
+    common.add_shared_options(parser)
+
+
+def run(options: Namespace) -> None:
+    graph, sets = models.load_graph(options)
+    if len(sets) > 1:
+        raise bitlore.InputError(
+            f"{options.evidence}: sampling takes one set of evidence, not {len(sets)}"
+        )
+    try:
+        with about(options.model), warnings.catch_warnings():
+            warnings.simplefilter("ignore", bitlore.MixingWarning)
+            samples = bitlore.sample(
+                graph,
+                options.draws,
+                options.chains,
+                sets[0],
+                seed=options.seed,
+                **common.run_options(options),
+            )
+    except KeyboardInterrupt as interrupt:
+        if (partial := getattr(interrupt, "samples", None)) is not None:
+            common.note(options, f"keeping the first {partial.draws.shape[1]} draws of each chain")
+            _deliver(partial, options)
+        raise
+    _deliver(samples, options)
+
+
+def _deliver(samples: bitlore.Samples, options: Namespace) -> None:
+    with all_or_nothing():
+        if options.out:
+            write_bytes(options.out, _as_file(samples, options.out))
+        common.save_and_plot(samples, options)
+    if options.json:
+        common.print_json(_report(samples))
+    else:
+        _print(samples, options)
+    # Even --quiet must not hide that the answer may be wrong.
+    sys.stdout.flush()
+    for message in samples.warnings:
+        print(f"bitlore: warning: {message}", file=sys.stderr)
+
+
+def _as_file(samples: bitlore.Samples, path: Path) -> bytes:
+    content = io.BytesIO()
+    if without_compression(path).suffix.lower() == ".npy":
+        np.save(content, samples.draws)
+        return content.getvalue()
+    n = samples.draws.shape[2]
+    names = samples.graph.names or [f"x{variable}" for variable in range(n)]
+    with io.TextIOWrapper(content, "utf-8", newline="", write_through=True) as text:
+        writer = csv.writer(text, lineterminator="\n")
+        # A spreadsheet would take such a name for a formula.
+        writer.writerow(f"'{name}" if name.lstrip()[:1] in tuple("=+-@") else name for name in names)
+        writer.writerows(map(np.ndarray.tolist, samples.draws.reshape(-1, n)))
+        return content.getvalue()
+
+
+def _report(samples: bitlore.Samples) -> dict[str, Any]:
+    # JSON has no infinity.
+    diagnostics = {
+        key: [value if math.isfinite(value) else None for value in getattr(samples, key).tolist()]
+        for key in ("ess", "r_hat")
+    }
+    return {
+        "marginals": list(samples.marginals()),
+        "names": samples.graph.names,
+        **diagnostics,
+        **{key: getattr(samples, key) for key in _REPORTED},
+    }
+
+
+def _print(samples: bitlore.Samples, options: Namespace) -> None:
+    columns = zip(samples.ess, samples.r_hat, samples.marginals(), strict=True)
+    rows = [
+        (str(at), f"{ess:.0f}", f"{r_hat:.3f}", models.show_marginal(samples.graph, at, marginal))
+        for at, (ess, r_hat, marginal) in enumerate(columns)
+    ]
+    models.print_rows(options, ("variable", "ESS", "R-hat", "probabilities"), rows)
+    chains, draws, _ = samples.draws.shape
+    print(
+        f"{chains} chains of {draws} draws: least ESS {samples.ess.min():.0f}, "
+        f"largest R-hat {samples.r_hat.max():.3f}"
+    )
+    print("Moves:", ", ".join(f"{name} {share:.1%}" for name, share in samples.moves.items()))
+    if samples.log_partition is not None:
+        error = f" +/- {samples.log_partition_error:.2g}" if samples.log_partition_error else ""
+        print(f"log Z {'=' if samples.is_exact else '~'} {samples.log_partition:.6f}{error}")

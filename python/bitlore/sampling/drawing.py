@@ -1,0 +1,80 @@
+"""Running the sampler."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Iterable
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from bitlore import _core
+from bitlore._arguments import optional_count, random_generator
+from bitlore._running import ProgressOption, running
+from bitlore.errors import InputError, MixingWarning
+from bitlore.graph.model import FactorGraph
+from bitlore.infer.engine import Evidence
+from bitlore.sampling.results import Samples
+from bitlore.sampling.targets import LogProb, Target, initial_states
+
+
+def sample(
+    target: FactorGraph | LogProb,
+    draws: int = 1000,
+    chains: int = 4,
+    evidence: Evidence = None,
+    initial: ArrayLike | None = None,
+    seed: int | np.random.Generator | None = None,
+    *,
+    cardinalities: Iterable[int] | None = None,
+    vectorized: bool = False,
+    moves: Iterable[str] | None = None,
+    n_threads: int | None = None,
+    progress: ProgressOption = None,
+) -> Samples:
+    """Draw from a distribution over discrete variables. No forbidden state is ever returned.
+
+    Warm-up tunes the moves and spaces the draws, and is not returned. A `MixingWarning` says if the
+    draws cannot be trusted. An exception that stops the run, `KeyboardInterrupt` included, has the
+    draws so far as its attribute `samples`, which is None if there are none.
+
+    Args:
+        target: A graph, or a function from an array of states to an unnormalised log-probability,
+            which is -inf where they are forbidden.
+        draws: For each chain.
+        evidence: For a graph, as for `Inference`.
+        initial: A valid state at which warm-up starts, or one for each chain. By default, chains
+            start apart.
+        seed: With a chain's index, this alone decides its draws.
+        cardinalities: For a function, each variable's number of states.
+        vectorized: Whether the function takes a row for each of many states, and returns an array.
+        moves: Use only the moves with these names.
+        n_threads: By default, all cores. A function is called from this thread alone.
+        progress: As for `best_basis`.
+    """
+    source, labels = Target.of(target, cardinalities, evidence, vectorized)
+    n_draws, n_chains = optional_count("draws", draws), optional_count("chains", chains)
+    if n_draws is None or n_chains is None:
+        raise InputError("draws and chains must be whole numbers of at least 1, not None")
+    if isinstance(moves, str) or not isinstance(moves, Iterable | None):
+        raise InputError(f"moves must be a list of names, not {moves!r}")
+    names = None if moves is None else list(map(str, moves))
+    stream = int(random_generator(seed).integers(2**63))
+    samples = None
+    try:
+        with running(n_threads, progress) as runner:
+            drawn = _core.draw(
+                source, n_draws, n_chains, stream, initial_states(initial), names, runner
+            )
+            if len(drawn["log_probs"]):
+                samples = Samples._of(labels, n_chains, drawn)
+            if samples is None or drawn["error"] is not None:
+                raise drawn["error"] or AssertionError
+            if not samples.is_exact:
+                samples._diagnose(runner)
+    except BaseException as error:
+        vars(error).setdefault("samples", samples)
+        raise
+    for message in samples.warnings:
+        warnings.warn(message, MixingWarning, stacklevel=2)
+    return samples

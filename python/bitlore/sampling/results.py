@@ -1,0 +1,162 @@
+"""What `sample` returns."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bitlore import _core
+from bitlore._running import running
+from bitlore._saving import SavedValue
+from bitlore.graph.model import FactorGraph, Variable
+from bitlore.infer.results import Floats, Marginals
+from bitlore.sampling.mixing import mixing_warnings
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+# Counting states copies the draws, this many cells at a time.
+_CELLS_AT_ONCE = 1 << 20
+
+
+class Samples(SavedValue):
+    """Draws from some chains, with their diagnostics.
+
+    Attributes:
+        draws: States, by chain, draw and variable.
+        log_probs: The target's unnormalised log-probability, by chain and draw.
+        graph: The variables and their names, without factors.
+    """
+
+    def __init__(
+        self,
+        graph: FactorGraph,
+        draws: NDArray[np.int32],
+        log_probs: Floats,
+        moves: Iterable[tuple[str, int, int]],
+        log_partitions: Iterable[float],
+    ) -> None:
+        self.graph = graph
+        self.draws = draws
+        self.log_probs = log_probs
+        self._moves = sorted(moves, key=lambda move: -move[1])
+        self._log_partitions = list(log_partitions)
+        self._diagnosis: tuple[Floats, Floats] | None = None
+
+    @classmethod
+    def _of(cls, graph: FactorGraph, chains: int, drawn: _core.Drawn) -> Self:
+        draws = drawn["states"].view(np.int32).reshape(chains, -1, len(graph.cardinalities))
+        log_probs = drawn["log_probs"].reshape(chains, -1)
+        labels = FactorGraph(**graph._labels())
+        return cls(labels, draws, log_probs, drawn["moves"], drawn["log_partitions"])
+
+    @property
+    def is_exact(self) -> bool:
+        """Whether the draws are independent, as the target could be listed or eliminated whole."""
+        return self._moves[0][0] == "exact"
+
+    @property
+    def moves(self) -> dict[str, float]:
+        """Each kind of move's share of all that were made after warm-up."""
+        total = sum(tried for _, tried, _ in self._moves)
+        return {name: tried / total for name, tried, _ in self._moves}
+
+    @property
+    def acceptance(self) -> dict[str, float]:
+        """For each kind of move, the share of its attempts that changed the state."""
+        return {name: changed / max(tried, 1) for name, tried, changed in self._moves}
+
+    @property
+    def log_partition(self) -> float | None:
+        """The log of the target's total mass, or None if the run gives no estimate of it."""
+        if self.is_exact:
+            return self._log_partitions[0]
+        if not self._log_partitions or self.warnings:
+            return None
+        return float(np.mean(self._log_partitions))
+
+    @property
+    def log_partition_error(self) -> float | None:
+        """Its standard error, from the spread between chains. None also for a single chain."""
+        if self.is_exact:
+            return 0.0
+        if self.log_partition is None or len(self._log_partitions) < 2:
+            return None
+        return float(np.std(self._log_partitions, ddof=1) / len(self._log_partitions) ** 0.5)
+
+    @property
+    def ess(self) -> Floats:
+        """For each variable, the least effective sample size among the indicators of its states."""
+        return self._diagnose()[0]
+
+    @property
+    def r_hat(self) -> Floats:
+        """For each variable, the largest split R-hat among the indicators of its states."""
+        return self._diagnose()[1]
+
+    @cached_property
+    def warnings(self) -> list[str]:
+        """The reasons not to trust these draws."""
+        return [] if self.is_exact else mixing_warnings(self)
+
+    def marginals(self) -> Marginals:
+        """The share of all draws in each state of each variable, by index or by name."""
+        ends = np.cumsum(self.graph.cardinalities)
+        rows, counts = self.draws.reshape(-1, len(ends)), np.zeros(ends[-1])
+        step = max(_CELLS_AT_ONCE, int(ends[-1])) // len(ends)
+        for first in range(0, len(rows), step):
+            slots = rows[first : first + step] + (ends - self.graph.cardinalities)
+            counts += np.bincount(slots.ravel(), minlength=len(counts))
+        return Marginals(self.graph, counts / len(rows), self.log_partition)
+
+    def to_arviz(self) -> Any:
+        """The draws as `x` in the posterior, and `lp` among the statistics. This needs ArviZ."""
+        import arviz
+
+        names = self.graph.names or range(len(self.graph.cardinalities))
+        return arviz.from_dict(
+            posterior={"x": self.draws},
+            sample_stats={"lp": self.log_probs},
+            coords={"variable": list(names)},
+            dims={"x": ["variable"]},
+        )
+
+    def plot(self, variables: Iterable[Variable] | None = None) -> Figure:
+        """Draw the traces and each chain's marginals, by default for the slowest variables."""
+        from bitlore.plot import plot_samples
+
+        return plot_samples(self, None if variables is None else self.graph.indices(variables))
+
+    def _diagnose(self, runner: _core.Runner | None = None) -> tuple[Floats, Floats]:
+        if self._diagnosis is None:
+            draws = np.ascontiguousarray(self.draws, np.int32).view(np.uint32)
+            with running(None) as own:
+                ess, r_hat = map(np.array, _core.diagnose(draws, runner or own))
+            # Repeats of one state would otherwise pass for independent draws of a certain one.
+            if not self.is_exact and (draws == draws[0, 0]).all():
+                ess[:] = 1
+            self._diagnosis = ess, r_hat
+        return self._diagnosis
+
+    def __repr__(self) -> str:
+        chains, draws, n = self.draws.shape
+        quality = f"least ESS {self.ess.min():.0f}, largest R-hat {self.r_hat.max():.3f}"
+        shown = "independent" if self.is_exact else quality
+        return f"<Samples of {n} variables: {chains} chains of {draws} draws, {shown}>"
+
+    def _state(self) -> dict[str, Any]:
+        return {
+            "labels": self.graph._labels(),
+            "draws": self.draws,
+            "log_probs": self.log_probs,
+            "moves": self._moves,
+            "log_partitions": self._log_partitions,
+        }
+
+    @classmethod
+    def _from_state(cls, state: dict[str, Any]) -> Self:
+        return cls(FactorGraph(**state.pop("labels")), **state)

@@ -1,0 +1,211 @@
+//! Sampling from a graph, or from a function that Python evaluates.
+
+use std::sync::{Arc, Mutex, PoisonError};
+
+use bitlore::sample::{self, BridgingChain, Calls, LogProb, Samples, Settings, Step, Target};
+use bitlore::{Error, Run};
+use numpy::prelude::*;
+use numpy::{PyArray1, PyReadonlyArray1, PyReadonlyArray3};
+use pyo3::exceptions::PyBaseException;
+use pyo3::prelude::*;
+use pyo3::types::{PyDict, PyFloat};
+
+use crate::error::{InputError, OrRaise};
+use crate::graph::{Floats, Graph, to_evidence};
+use crate::run::{Runner, Watch};
+
+#[derive(FromPyObject)]
+pub enum Source<'py> {
+    Graph(PyRef<'py, Graph>, Bound<'py, PyDict>),
+    /// The cardinalities, the function, and whether it takes many rows at once.
+    Function(Vec<usize>, Py<PyAny>, bool),
+}
+
+/// The exception that ended a call, kept whole while the core unwinds.
+#[derive(Clone, Default)]
+struct Failure(Arc<Mutex<Option<PyErr>>>);
+
+impl Failure {
+    fn catch(&self, job: impl FnOnce(Python) -> PyResult<()>) -> bitlore::Result<()> {
+        Python::attach(job).map_err(|error| {
+            *self.0.lock().unwrap_or_else(PoisonError::into_inner) = Some(error);
+            Error::Cancelled
+        })
+    }
+
+    fn raise<T>(&self, outcome: bitlore::Result<T>) -> PyResult<T> {
+        let caught = || self.0.lock().unwrap_or_else(PoisonError::into_inner).take();
+        outcome.or_raise().map_err(|error| caught().unwrap_or(error))
+    }
+}
+
+struct Callback {
+    function: Py<PyAny>,
+    is_vectorized: bool,
+    watch: Arc<Watch>,
+    failure: Failure,
+}
+
+impl LogProb for Callback {
+    fn evaluate(&self, states: &[u32], log_probs: &mut [f64]) -> bitlore::Result<()> {
+        let width = states.len() / log_probs.len();
+        self.failure.catch(|py| {
+            let function = self.function.bind(py);
+            let array =
+                |cells: &[u32]| PyArray1::from_iter(py, cells.iter().copied().map(i64::from));
+            if self.is_vectorized {
+                let values = function.call1((array(states).reshape([log_probs.len(), width])?,))?;
+                log_probs.copy_from_slice(values.extract::<PyReadonlyArray1<f64>>()?.as_slice()?);
+                return self.watch.poll(py);
+            }
+            for (log_prob, state) in log_probs.iter_mut().zip(states.chunks(width)) {
+                *log_prob = to_log_prob(&function.call1((array(state),))?)?;
+                self.watch.poll(py)?;
+            }
+            Ok(())
+        })
+    }
+
+    fn calls(&self) -> Calls {
+        if self.is_vectorized { Calls::Batched } else { Calls::Serial }
+    }
+
+    fn poll(&self) -> bitlore::Result<()> {
+        self.failure.catch(|py| self.watch.poll(py))
+    }
+}
+
+/// A truth value is refused: taken for 0 or 1, it would allow every state.
+fn to_log_prob(value: &Bound<PyAny>) -> PyResult<f64> {
+    let is_truth = || !value.is_instance_of::<PyFloat>() && value.extract::<bool>().is_ok();
+    match value.extract() {
+        Ok(log_prob) if !is_truth() => Ok(log_prob),
+        _ => Err(InputError::new_err(format!(
+            "the function must return a log-probability, with -inf for a forbidden state, not {:.60}",
+            value.repr()?.to_str()?
+        ))),
+    }
+}
+
+/// A graph's job runs without the GIL. A function's stays on this thread, with its thread-local
+/// settings, and keeps the GIL that each call needs.
+fn with_target<T: Send>(
+    source: Source,
+    runner: &Bound<Runner>,
+    failure: &Failure,
+    job: impl FnOnce(&Target, &Run) -> bitlore::Result<T> + Send,
+) -> PyResult<T> {
+    match source {
+        Source::Graph(shared, evidence) => {
+            let (graph, evidence) = (shared.0.clone(), to_evidence(&shared.0, &evidence)?);
+            drop(shared);
+            runner.get().call(runner.py(), |run| job(&Target::graph(&graph, &evidence)?, run))
+        }
+        Source::Function(cardinalities, function, is_vectorized) => {
+            let watch = Arc::new(Watch::new(runner)?);
+            let callback = Callback {
+                function,
+                is_vectorized,
+                watch: watch.clone(),
+                failure: failure.clone(),
+            };
+            failure.raise(job(&Target::function(cardinalities, callback).or_raise()?, &watch.run))
+        }
+    }
+}
+
+#[derive(IntoPyObject)]
+pub struct Drawn<'py> {
+    states: Bound<'py, PyArray1<u32>>,
+    log_probs: Floats<'py>,
+    moves: Vec<(String, u64, u64)>,
+    log_partitions: Vec<f64>,
+    /// What stopped the run early.
+    error: Option<Py<PyBaseException>>,
+}
+
+#[pyfunction]
+pub fn draw<'py>(
+    source: Source<'py>,
+    draws: usize,
+    chains: usize,
+    seed: u64,
+    initial: Vec<Vec<u32>>,
+    moves: Option<Vec<String>>,
+    runner: &Bound<'py, Runner>,
+) -> PyResult<Drawn<'py>> {
+    let mut settings = Settings { draws, chains, seed, initial, ..Settings::default() };
+    if let Some(names) = moves {
+        settings.moves =
+            names.iter().map(|name| name.parse().or_raise()).collect::<PyResult<_>>()?;
+    }
+    let (py, mut samples) = (runner.py(), Samples::default());
+    let outcome = with_target(source, runner, &Failure::default(), |target, run| {
+        sample::sample_into(target, &settings, &mut samples, run)
+    });
+    Ok(Drawn {
+        states: samples.states.into_pyarray(py),
+        log_probs: samples.log_probs.into_pyarray(py),
+        moves: samples.moves.iter().map(|(kind, at)| (kind.name(), at.tried, at.changed)).collect(),
+        log_partitions: samples.log_partitions,
+        error: outcome.err().map(|error| error.into_value(py)),
+    })
+}
+
+/// Each variable's effective sample size and R-hat.
+#[pyfunction]
+pub fn diagnose(draws: PyReadonlyArray3<u32>, runner: &Runner) -> PyResult<(Vec<f64>, Vec<f64>)> {
+    let (states, shape) = (draws.as_slice()?, draws.shape());
+    let found = runner.call_sized(draws.py(), states.len(), |run| {
+        sample::diagnose(states, shape[0], shape[2], run)
+    })?;
+    Ok(found.iter().map(|each| (each.ess, each.r_hat)).unzip())
+}
+
+#[pyclass(module = "bitlore._core")]
+pub struct Walk {
+    /// Only to be `Sync`: every use has `&mut self`.
+    chain: Mutex<BridgingChain>,
+    failure: Failure,
+}
+
+impl Walk {
+    fn chain(&mut self) -> &mut BridgingChain {
+        self.chain.get_mut().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+#[pymethods]
+impl Walk {
+    #[new]
+    fn new(
+        source: Source,
+        initial: Option<Vec<u32>>,
+        seed: u64,
+        runner: &Bound<Runner>,
+    ) -> PyResult<Self> {
+        let failure = Failure::default();
+        let chain = with_target(source, runner, &failure, |target, run| {
+            BridgingChain::new(target, initial.as_deref(), seed, run)
+        })?;
+        Ok(Self { chain: Mutex::new(chain), failure })
+    }
+
+    fn step(&mut self) -> PyResult<(&'static str, Option<usize>, Option<u32>)> {
+        let step = self.chain().step();
+        Ok(match self.failure.raise(step)? {
+            Step::Backward { variable, state } => ("backward", Some(variable), Some(state)),
+            Step::Forward { variable, state } => ("forward", Some(variable), Some(state)),
+            Step::Turn => ("turn", None, None),
+        })
+    }
+
+    fn level(&mut self) -> usize {
+        self.chain().level()
+    }
+
+    /// An unset variable wraps to -1.
+    fn state(&mut self) -> Vec<i32> {
+        self.chain().state().iter().map(|&value| value as i32).collect()
+    }
+}

@@ -1,0 +1,226 @@
+//! Running the chains side by side, and gathering their draws.
+
+use std::collections::BTreeMap;
+
+use super::exact::Exact;
+use super::factored::{FactoredKernel, Plans};
+use super::function::FunctionKernel;
+use super::moves::{Move, Usage};
+use super::random::{Rng, stream};
+use super::target::{Kind, Target};
+use super::tuning::Chain;
+use crate::Run;
+use crate::error::{Error, Result, reject};
+use crate::run::spare_memory;
+
+/// Chains take turns of about so many nanoseconds, so that an early stop leaves draws from each.
+const TURN_COST: f64 = 2e7;
+const MAX_CHAINS: usize = 1024;
+
+/// What to draw.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Settings {
+    /// For each chain. Default: 1000.
+    pub draws: usize,
+    /// Default: 4.
+    pub chains: usize,
+    /// With a chain's index, this alone decides its draws. Default: 0.
+    pub seed: u64,
+    /// Where warm-up starts: one valid state, one for each chain, or by default none.
+    pub initial: Vec<Vec<u32>>,
+    /// The moves that may be used. Default: all.
+    pub moves: Vec<Move>,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self { draws: 1000, chains: 4, seed: 0, initial: Vec::new(), moves: Move::ALL.into() }
+    }
+}
+
+/// The result of [`sample`].
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Samples {
+    /// In each chain.
+    pub draws: usize,
+    /// By chain, draw and variable.
+    pub states: Vec<u32>,
+    /// By chain and draw: the target's own, unnormalised.
+    pub log_probs: Vec<f64>,
+    /// Over all chains. [`Move::Exact`] stands alone, and then the draws are independent.
+    pub moves: BTreeMap<Move, Usage>,
+    /// The log of the total mass, exact or estimated, from each chain. Empty if any has none.
+    pub log_partitions: Vec<f64>,
+}
+
+/// A chain after warm-up.
+pub trait Source: Send {
+    fn draw(&mut self, drawn: Drawn, run: &Run) -> Result<()>;
+    /// About the nanoseconds of a draw.
+    fn draw_cost(&self) -> f64;
+    fn usage(&self) -> Vec<(Move, Usage)>;
+    fn log_partition(&self) -> Option<f64>;
+}
+
+/// One chain's part of the result, to be filled up to `end`.
+pub struct Drawn<'a> {
+    states: &'a mut [u32],
+    log_probs: &'a mut [f64],
+    width: usize,
+    count: &'a mut usize,
+    end: usize,
+}
+
+impl Drawn<'_> {
+    #[inline]
+    pub fn is_full(&self) -> bool {
+        *self.count == self.end
+    }
+
+    /// The draws that this chain still has to make, in this turn and later ones.
+    pub fn left(&self) -> usize {
+        self.log_probs.len() - *self.count
+    }
+
+    /// Adds a draw, and returns the row for its state.
+    #[inline]
+    pub fn push(&mut self, log_prob: f64) -> &mut [u32] {
+        self.log_probs[*self.count] = log_prob;
+        *self.count += 1;
+        &mut self.states[(*self.count - 1) * self.width..][..self.width]
+    }
+}
+
+/// Warms up and runs the chains. No draw depends on the number of threads or of chains.
+pub fn sample(target: &Target, settings: &Settings, run: &Run) -> Result<Samples> {
+    let mut samples = Samples::default();
+    sample_into(target, settings, &mut samples, run).map(|()| samples)
+}
+
+/// Like [`sample`]. After an error or a cancel, `samples` holds the draws that all chains had made.
+pub fn sample_into(
+    target: &Target,
+    settings: &Settings,
+    samples: &mut Samples,
+    run: &Run,
+) -> Result<()> {
+    *samples = Samples::default();
+    check(target, settings)?;
+    let run = &run.narrowed(target.most_threads());
+    let (moves, width) = (&settings.moves[..], target.cardinalities().len());
+    run.begin("preparing", 1.0);
+    if let Some(exact) = Exact::new(target, moves.contains(&Move::Exact), run)? {
+        let sources = (0..settings.chains).map(|chain| exact.source(stream(settings.seed, chain)));
+        return gather(sources.collect(), target, settings.draws, width, samples, run);
+    }
+    match &target.kind {
+        Kind::Factored(model) => {
+            let plans = Plans::new(model, run)?;
+            let chains = warm_up(settings, run, |initial, mut rng| {
+                let kernel = FactoredKernel::new(model, &plans, initial, &mut rng, run)?;
+                Chain::new(kernel, moves, rng, run)
+            })?;
+            gather(chains, target, settings.draws, width, samples, run)
+        }
+        Kind::Function(function) => {
+            let chains = warm_up(settings, run, |initial, mut rng| {
+                Chain::new(FunctionKernel::new(function, initial, &mut rng, run)?, moves, rng, run)
+            })?;
+            gather(chains, target, settings.draws, width, samples, run)
+        }
+    }
+}
+
+fn check(target: &Target, Settings { draws, chains, initial, .. }: &Settings) -> Result<()> {
+    if *draws == 0 || *chains == 0 {
+        reject!("draws and chains must be at least 1");
+    }
+    if *chains > MAX_CHAINS {
+        return Err(Error::Limit(format!(
+            "{chains} chains are past the limit of {MAX_CHAINS}; ask for more draws instead"
+        )));
+    }
+    let bytes = *draws as f64 * *chains as f64 * (4.0 * target.cardinalities().len() as f64 + 8.0);
+    let limit = spare_memory(bytes as usize);
+    if bytes > limit as f64 {
+        return Err(Error::Limit(format!(
+            "the draws would take {bytes:.1e} bytes, and the limit is {limit}, half of what is \
+             free; ask for fewer"
+        )));
+    }
+    if initial.len() > 1 && initial.len() != *chains {
+        reject!("there are {} initial states for {chains} chains", initial.len());
+    }
+    initial.iter().try_for_each(|state| target.check_initial(state))
+}
+
+fn warm_up<S: Source>(
+    settings: &Settings,
+    run: &Run,
+    start: impl Fn(Option<&[u32]>, Rng) -> Result<S> + Sync,
+) -> Result<Vec<S>> {
+    run.begin("warming up", settings.chains as f64);
+    let mut chains: Vec<_> = (0..settings.chains).map(|_| None).collect();
+    run.for_each(chains.iter_mut().enumerate(), f64::INFINITY, |(index, chain)| {
+        let initial = settings.initial.get(index).or(settings.initial.first());
+        *chain = Some(start(initial.map(Vec::as_slice), stream(settings.seed, index))?);
+        run.advance(1.0);
+        Ok(())
+    })?;
+    Ok(chains.into_iter().flatten().collect())
+}
+
+fn gather<S: Source>(
+    mut sources: Vec<S>,
+    target: &Target,
+    draws: usize,
+    width: usize,
+    samples: &mut Samples,
+    run: &Run,
+) -> Result<()> {
+    let chains = sources.len();
+    let (mut states, mut log_probs) = (vec![0; chains * draws * width], vec![0.0; chains * draws]);
+    let mut counts = vec![0; chains];
+    let cost = sources.iter().map(S::draw_cost).sum::<f64>() / chains as f64;
+    let turn = ((TURN_COST / cost) as usize).clamp(1, draws);
+    run.begin("drawing", (chains * draws) as f64);
+    let outcome = (0..draws).step_by(turn).try_for_each(|first| {
+        let end = draws.min(first + turn);
+        let parts = states.chunks_mut(draws * width).zip(log_probs.chunks_mut(draws));
+        let drawn = (parts.zip(&mut counts)).map(|((states, log_probs), count)| Drawn {
+            states,
+            log_probs,
+            width,
+            count,
+            end,
+        });
+        let turn_cost = cost * (chains * (end - first)) as f64;
+        run.for_each(sources.iter_mut().zip(drawn), turn_cost, |(source, drawn)| {
+            source.draw(drawn, run).map(|()| run.advance((end - first) as f64))
+        })?;
+        target.poll()
+    });
+
+    let kept = counts.into_iter().min().unwrap_or(0);
+    shorten(&mut states, draws * width, kept * width);
+    shorten(&mut log_probs, draws, kept);
+    let mut moves = BTreeMap::<_, Usage>::new();
+    for (kind, usage) in sources.iter().flat_map(S::usage) {
+        let total = moves.entry(kind).or_default();
+        *total = Usage { tried: total.tried + usage.tried, changed: total.changed + usage.changed };
+    }
+    let log_partitions = sources.iter().map(S::log_partition).collect::<Option<_>>();
+    let log_partitions = log_partitions.unwrap_or_default();
+    *samples = Samples { draws: kept, states, log_probs, moves, log_partitions };
+    outcome
+}
+
+/// Keeps the start of each row.
+fn shorten<T: Copy>(rows: &mut Vec<T>, length: usize, kept: usize) {
+    if kept < length {
+        let n_rows = rows.len() / length;
+        (0..n_rows).for_each(|row| rows.copy_within(row * length..row * length + kept, row * kept));
+        rows.truncate(n_rows * kept);
+        rows.shrink_to_fit();
+    }
+}

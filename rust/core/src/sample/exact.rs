@@ -1,0 +1,116 @@
+//! Independent draws, where the bridge that leaves every variable unset can be weighed exactly.
+
+use rand::RngExt;
+
+use super::archive::Listing;
+use super::driver::{Drawn, Source};
+use super::factored::{Model, list_solutions};
+use super::moves::{Move, Usage};
+use super::random::Rng;
+use super::target::{Kind, Target};
+use crate::Run;
+use crate::error::{Error, Result};
+use crate::infer::{Inference, Settings};
+
+/// Exact inference is used within these limits, which are fixed so that a seed's draws are.
+const INFERENCE: Settings = Settings { memory_limit: Some(1 << 28), max_hours: 0.15 / 3600.0 };
+/// Constraints that need more entries as tables are too wide to be worth planning.
+const MAX_CONSTRAINT_ENTRIES: f64 = 2e5;
+/// Each call for draws contracts the graph again, so it asks for this many cells.
+const CELLS_PER_CALL: usize = 1 << 21;
+
+pub struct Exact<'a> {
+    method: Method<'a>,
+    log_partition: f64,
+}
+
+enum Method<'a> {
+    Listed(Listing),
+    Eliminated(&'a Model, Box<Inference>),
+}
+
+impl<'a> Exact<'a> {
+    /// `None` if that is too much work, or if it is not wanted and there is anything to move.
+    pub fn new(target: &'a Target, is_wanted: bool, run: &Run) -> Result<Option<Self>> {
+        let listing = match &target.kind {
+            Kind::Function(function) if is_wanted => function.list(run)?,
+            Kind::Factored(model) if is_wanted || model.sizes.is_empty() => {
+                match list_solutions(model, run)? {
+                    None => return Self::eliminated(model, &run.muted()),
+                    listing => listing,
+                }
+            }
+            _ => None,
+        };
+        Ok(listing.map(|all| Self { log_partition: all.log_mass(), method: Method::Listed(all) }))
+    }
+
+    fn eliminated(model: &'a Model, run: &Run) -> Result<Option<Self>> {
+        let attempt = || {
+            model.graph.tabulated_with(model.graph.constraints(), MAX_CONSTRAINT_ENTRIES)?;
+            let engine = Box::new(Inference::new(model.graph.clone(), INFERENCE)?);
+            let log_partition = engine.log_partition(&model.evidence, run)?;
+            engine.sample(1, &model.evidence, 0, run)?;
+            Ok(Self { method: Method::Eliminated(model, engine), log_partition })
+        };
+        match attempt() {
+            Err(Error::Limit(_)) => Ok(None),
+            outcome => outcome.map(Some),
+        }
+    }
+
+    pub fn source(&self, rng: Rng) -> Independent<'_> {
+        Independent { exact: self, rng, count: 0, rows: Vec::new() }
+    }
+}
+
+pub struct Independent<'a> {
+    exact: &'a Exact<'a>,
+    rng: Rng,
+    count: u64,
+    /// Draws by elimination that are not yet handed out.
+    rows: Vec<u32>,
+}
+
+impl Source for Independent<'_> {
+    fn draw(&mut self, mut drawn: Drawn, run: &Run) -> Result<()> {
+        while !drawn.is_full() {
+            match &self.exact.method {
+                Method::Listed(listing) => {
+                    let (state, log_prob) = listing.draw(&mut self.rng);
+                    drawn.push(log_prob).copy_from_slice(state);
+                }
+                Method::Eliminated(model, engine) => {
+                    let width = model.graph.cardinalities().len();
+                    if self.rows.is_empty() {
+                        let n = drawn.left().min(CELLS_PER_CALL.div_ceil(width));
+                        let (seed, run) = (self.rng.random(), run.narrowed(1).muted());
+                        self.rows = engine.sample(n, &model.evidence, seed, &run)?;
+                    }
+                    let start = self.rows.len() - width;
+                    let row = &self.rows[start..];
+                    let log_prob = model.log_prob(|variable| row[model.ids[variable]]);
+                    drawn.push(log_prob).copy_from_slice(row);
+                    self.rows.truncate(start);
+                }
+            }
+            self.count += 1;
+        }
+        Ok(())
+    }
+
+    fn draw_cost(&self) -> f64 {
+        match &self.exact.method {
+            Method::Listed(listing) => 10.0 + listing.state(0).len() as f64,
+            Method::Eliminated(model, _) => model.sweep_cost as f64,
+        }
+    }
+
+    fn usage(&self) -> Vec<(Move, Usage)> {
+        vec![(Move::Exact, Usage { tried: self.count, changed: self.count })]
+    }
+
+    fn log_partition(&self) -> Option<f64> {
+        Some(self.exact.log_partition)
+    }
+}

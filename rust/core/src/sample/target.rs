@@ -1,0 +1,94 @@
+//! The distribution to sample from.
+
+use std::sync::Arc;
+
+use super::factored::{Board, Model};
+use super::function::{Calls, Function, LogProb, Oracle};
+use crate::error::{Result, reject};
+use crate::graph::{Evidence, FactorGraph};
+
+/// An unnormalised distribution, made ready for sampling.
+pub struct Target {
+    pub(super) kind: Kind,
+}
+
+pub(super) enum Kind {
+    Factored(Arc<Model>),
+    Function(Arc<Function>),
+}
+
+impl Target {
+    /// A graph as it is now, given the evidence.
+    pub fn graph(graph: &FactorGraph, evidence: &Evidence) -> Result<Self> {
+        check_variables(graph)?;
+        Ok(Self { kind: Kind::Factored(Arc::new(Model::new(graph, evidence)?)) })
+    }
+
+    /// A function of a state for each variable. It gives -inf where the state is forbidden.
+    pub fn function(cardinalities: Vec<usize>, log_prob: impl LogProb + 'static) -> Result<Self> {
+        check_variables(&FactorGraph::new(cardinalities.clone())?)?;
+        Ok(Self { kind: Kind::Function(Arc::new(Function::new(cardinalities, log_prob))) })
+    }
+
+    /// Each variable's number of states.
+    pub fn cardinalities(&self) -> &[usize] {
+        match &self.kind {
+            Kind::Factored(model) => model.graph.cardinalities(),
+            Kind::Function(function) => &function.sizes,
+        }
+    }
+
+    pub(super) fn most_threads(&self) -> usize {
+        match &self.kind {
+            Kind::Function(function) if function.calls != Calls::Parallel => 1,
+            _ => usize::MAX,
+        }
+    }
+
+    pub(super) fn poll(&self) -> Result<()> {
+        match &self.kind {
+            Kind::Factored(_) => Ok(()),
+            Kind::Function(function) => function.log_prob.poll(),
+        }
+    }
+
+    pub(super) fn check_initial(&self, state: &[u32]) -> Result<()> {
+        let sizes = self.cardinalities();
+        if state.len() != sizes.len() {
+            reject!("an initial state needs {} values, not {}", sizes.len(), state.len());
+        }
+        if let Some(at) = (0..sizes.len()).find(|&at| state[at] as usize >= sizes[at]) {
+            let (value, size) = (state[at], sizes[at]);
+            reject!("initial: variable {at} has no state {value}: it has {size}, counted from 0");
+        }
+        let is_valid = match &self.kind {
+            Kind::Factored(model) => {
+                model.free_part(state).is_some_and(|free| Board::new(model).load(&free))
+            }
+            Kind::Function(function) => {
+                let mut oracle = Oracle::new(function);
+                let log_prob = oracle.log_prob(state);
+                oracle.check()?;
+                log_prob > f64::NEG_INFINITY
+            }
+        };
+        if !is_valid {
+            reject!("the initial state {} has the probability 0", abridged(state));
+        }
+        Ok(())
+    }
+}
+
+fn check_variables(graph: &FactorGraph) -> Result<()> {
+    if graph.cardinalities().is_empty() {
+        reject!("there are no variables to sample");
+    }
+    Ok(())
+}
+
+/// A state as messages show it.
+pub fn abridged(state: &[u32]) -> String {
+    const SHOWN: usize = 40;
+    let start = format!("{:?}", &state[..state.len().min(SHOWN)]);
+    if state.len() > SHOWN { start.replace(']', ", ...]") } else { start }
+}

@@ -1,0 +1,258 @@
+//! A Markov chain that learns in warm-up how often to make each move, and how many make a draw.
+
+use super::driver::{Drawn, Source};
+use super::moves::{Arm, Move, Usage};
+use super::random::{Choice, Rng};
+use crate::Run;
+use crate::error::{Result, reject};
+
+/// The shares of the work that go to all kinds of move alike, and to the arms that go furthest by
+/// distance and by its square.
+const SHARES: (f64, [f64; 2]) = (0.25, [0.3, 0.45]);
+/// What an arm that has never moved keeps of its even share.
+const IDLE_SHARE: f64 = 0.1;
+/// A burst's share of the work of a draw, the fewest for each arm, and the arms that get more.
+const BURST_SHARE: f64 = 0.25;
+const MIN_BURSTS: u64 = 8;
+const FINALISTS: usize = 4;
+/// The draws of a trial run, and the most variables that it watches.
+const PILOT_DRAWS: usize = 128;
+const PILOT_VARIABLES: usize = 1024;
+/// The correlation of successive draws that is aimed at and that is accepted: over all variables
+/// together, and for the slowest.
+const MEAN_CORRELATION: (f64, f64) = (0.13, 0.2);
+const WORST_CORRELATION: (f64, f64) = (0.5, 0.7);
+
+/// A valid state, and moves from it that each leave the target invariant.
+pub trait Kernel: Send {
+    fn arms(&self) -> Vec<Arm>;
+    /// Returns the number of variables changed.
+    fn apply(&mut self, arm: Arm, rng: &mut Rng) -> usize;
+    /// Comes before each move, which `schedule` will draw from this stream.
+    fn prepare(&mut self, _schedule: &Schedule, _rng: &Rng) {}
+    /// Reports what went wrong in the last move.
+    fn check(&mut self) -> Result<()> {
+        Ok(())
+    }
+    /// About the nanoseconds spent so far, counted and never timed.
+    fn work(&self) -> u64;
+    fn budget(&self) -> Budget;
+    /// The variables that can move.
+    fn state(&self) -> &[u32];
+    /// Takes the state as a draw.
+    fn record(&mut self, drawn: &mut Drawn);
+    fn log_partition(&self) -> Option<f64>;
+}
+
+/// Limits on work.
+#[derive(Clone, Copy)]
+pub struct Budget {
+    /// The least in which to score an arm.
+    pub trial: u64,
+    /// For one draw, however slowly the chain mixes.
+    pub draw: u64,
+}
+
+/// Picks each move without looking at the state.
+pub struct Schedule {
+    pub arms: Vec<Arm>,
+    pub choice: Choice,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Score {
+    usage: Usage,
+    work: u64,
+}
+
+/// How far an arm alone takes the state in bursts of moves. Unlike the length of single jumps, this
+/// sees through moves that only go back and forth.
+#[derive(Clone, Copy, Default)]
+struct Reach {
+    work: f64,
+    moved: f64,
+    /// The sums of the variables that a burst changed, and of the squares.
+    distances: [f64; 2],
+}
+
+impl Reach {
+    fn rate(&self, power: usize) -> f64 {
+        // One lucky burst must not win the work.
+        self.distances[power] / self.work * (1.0 - 1.0 / (1.0 + self.moved).sqrt())
+    }
+}
+
+pub struct Chain<K> {
+    pub kernel: K,
+    rng: Rng,
+    schedule: Schedule,
+    scores: Vec<Score>,
+    /// The mean work of a move.
+    move_cost: f64,
+    moves_per_draw: u64,
+}
+
+impl<K: Kernel> Chain<K> {
+    /// Warms up with those of the kernel's moves that are among `moves`.
+    pub fn new(kernel: K, moves: &[Move], rng: Rng, run: &Run) -> Result<Self> {
+        let mut arms = kernel.arms();
+        let mut kinds: Vec<_> = arms.iter().map(|arm| arm.kind.name()).collect();
+        kinds.dedup();
+        arms.retain(|arm| moves.contains(&arm.kind));
+        if arms.is_empty() {
+            reject!("none of the chosen moves suits this target; those that do are {kinds:?}");
+        }
+        let scores = vec![Score::default(); arms.len()];
+        let schedule = Schedule { choice: Choice::new(&vec![0.0; arms.len()]), arms };
+        let mut chain = Self { kernel, rng, schedule, scores, move_cost: 1.0, moves_per_draw: 1 };
+        chain.tune(run)?;
+        chain.scores.fill(Score::default());
+        Ok(chain)
+    }
+
+    #[inline]
+    pub fn advance(&mut self, moves: u64, run: &Run) -> Result<()> {
+        for _ in 0..moves {
+            self.kernel.prepare(&self.schedule, &self.rng);
+            let (arm, before) = (self.schedule.choice.draw(&mut self.rng), self.kernel.work());
+            let jump = self.kernel.apply(self.schedule.arms[arm], &mut self.rng);
+            let score = &mut self.scores[arm];
+            score.usage.tried += 1;
+            score.usage.changed += u64::from(jump > 0);
+            score.work += self.kernel.work() - before;
+            self.kernel.check()?;
+            run.check()?;
+        }
+        Ok(())
+    }
+
+    /// Spaces draws further apart until a trial run shows them nearly independent, and at each
+    /// spacing finds the arms that go furthest in part of that work.
+    fn tune(&mut self, run: &Run) -> Result<()> {
+        let (most, mut cost) = (self.kernel.budget().draw as f64, 0.0);
+        let mut raced_at = f64::NEG_INFINITY;
+        loop {
+            if cost >= 3.0 * raced_at {
+                let reaches = self.race((cost * BURST_SHARE) as u64, run)?;
+                self.share_work(&reaches);
+                raced_at = cost.max(self.move_cost);
+            }
+            self.moves_per_draw = ((cost / self.move_cost).ceil() as u64).max(1);
+            let spent = self.moves_per_draw as f64 * self.move_cost;
+            match self.pilot(run)? {
+                Some(growth) if cost < most => cost = (spent * growth).min(most),
+                _ => return Ok(()),
+            }
+        }
+    }
+
+    /// Tries every arm, and then the most promising ones for longer.
+    fn race(&mut self, burst: u64, run: &Run) -> Result<Vec<Reach>> {
+        let mut reaches = vec![Reach::default(); self.scores.len()];
+        let mut entrants: Vec<_> = (0..reaches.len()).collect();
+        let mut start = self.kernel.state().to_vec();
+        // Comparing states must not cost more than the burst.
+        let burst = burst.max(start.len() as u64);
+        let trial = self.kernel.budget().trial.max(MIN_BURSTS * burst);
+        for length in [trial, 3 * trial] {
+            for &arm in &entrants {
+                let only = |other| if other == arm { 0.0 } else { f64::NEG_INFINITY };
+                self.schedule.choice =
+                    Choice::new(&(0..reaches.len()).map(only).collect::<Vec<_>>());
+                let (reach, end) = (&mut reaches[arm], self.kernel.work() + length);
+                while self.kernel.work() < end {
+                    let before = self.kernel.work();
+                    start.copy_from_slice(self.kernel.state());
+                    while self.kernel.work() < before + burst {
+                        self.advance(1, run)?;
+                    }
+                    let distance =
+                        start.iter().zip(self.kernel.state()).filter(|(a, b)| a != b).count()
+                            as f64;
+                    reach.work += (self.kernel.work() - before) as f64;
+                    reach.moved += distance.min(1.0);
+                    reach.distances =
+                        [reach.distances[0] + distance, reach.distances[1] + distance * distance];
+                }
+            }
+            entrants.sort_by(|&a, &b| reaches[b].rate(1).total_cmp(&reaches[a].rate(1)));
+            entrants.truncate(FINALISTS);
+        }
+        Ok(reaches)
+    }
+
+    fn share_work(&mut self, reaches: &[Reach]) {
+        let (arms, scores) = (&self.schedule.arms, &self.scores);
+        let mut shares: Vec<_> = (arms.iter().zip(scores))
+            .map(|(arm, score)| {
+                let siblings = arms.iter().filter(|other| other.kind == arm.kind).count();
+                (if score.usage.changed > 0 { 1.0 } else { IDLE_SHARE }) / siblings as f64
+            })
+            .collect();
+        let total: f64 = shares.iter().sum();
+        shares.iter_mut().for_each(|share| *share *= SHARES.0 / total);
+        for (power, share) in SHARES.1.into_iter().enumerate() {
+            let rate = |arm: &usize| reaches[*arm].rate(power);
+            let best = (0..arms.len()).max_by(|a, b| rate(a).total_cmp(&rate(b)));
+            best.into_iter().filter(|arm| rate(arm) > 0.0).for_each(|arm| shares[arm] += share);
+        }
+        let rates = (shares.iter().zip(scores))
+            .map(|(share, score)| share * score.usage.tried as f64 / score.work as f64);
+        self.move_cost = shares.iter().sum::<f64>() / rates.clone().sum::<f64>();
+        self.schedule.choice = Choice::new(&rates.map(f64::ln).collect::<Vec<_>>());
+    }
+
+    /// How many times further apart draws should be, if at all.
+    fn pilot(&mut self, run: &Run) -> Result<Option<f64>> {
+        let stride = self.kernel.state().len().div_ceil(PILOT_VARIABLES);
+        let mut traces = vec![[0; PILOT_DRAWS]; self.kernel.state().len().div_ceil(stride)];
+        for draw in 0..PILOT_DRAWS {
+            self.advance(self.moves_per_draw, run)?;
+            let watched = self.kernel.state().iter().step_by(stride);
+            traces.iter_mut().zip(watched).for_each(|(trace, &value)| trace[draw] = value);
+        }
+        let (mut near_sum, mut far_sum, mut worst) = (0.0, 0.0, 0f64);
+        for (near, far) in traces.iter().map(disagreement) {
+            (near_sum, far_sum) = (near_sum + near, far_sum + far);
+            if far >= 0.1 {
+                worst = worst.max(1.0 - near / far);
+            }
+        }
+        let mean = if far_sum > 0.0 { 1.0 - near_sum / far_sum } else { 0.99 };
+        let growth = |found: f64, (aim, accepted): (f64, f64)| {
+            (found > accepted).then(|| (aim.ln() / found.ln()).clamp(1.2, 6.0))
+        };
+        let wishes = [growth(mean, MEAN_CORRELATION), growth(worst, WORST_CORRELATION)];
+        Ok(wishes.into_iter().flatten().reduce(f64::max))
+    }
+}
+
+/// How often successive entries differ, and how often any two do.
+fn disagreement(trace: &[u32; PILOT_DRAWS]) -> (f64, f64) {
+    let at_lag =
+        |lag: usize| trace.iter().zip(&trace[lag..]).filter(|(a, b)| a != b).count() as f64;
+    let n = PILOT_DRAWS as f64;
+    (at_lag(1) / (n - 1.0), (1..PILOT_DRAWS).map(at_lag).sum::<f64>() / (n * (n - 1.0) / 2.0))
+}
+
+impl<K: Kernel> Source for Chain<K> {
+    fn draw(&mut self, mut drawn: Drawn, run: &Run) -> Result<()> {
+        while !drawn.is_full() {
+            self.advance(self.moves_per_draw, run)?;
+            self.kernel.record(&mut drawn);
+        }
+        Ok(())
+    }
+
+    fn draw_cost(&self) -> f64 {
+        self.move_cost * self.moves_per_draw as f64
+    }
+
+    fn usage(&self) -> Vec<(Move, Usage)> {
+        self.schedule.arms.iter().zip(&self.scores).map(|(arm, at)| (arm.kind, at.usage)).collect()
+    }
+
+    fn log_partition(&self) -> Option<f64> {
+        self.kernel.log_partition()
+    }
+}
