@@ -78,7 +78,9 @@ def _as_file(samples: bitlore.Samples, path: Path) -> bytes:
     with io.TextIOWrapper(content, "utf-8", newline="", write_through=True) as text:
         writer = csv.writer(text, lineterminator="\n")
         # A spreadsheet would take such a name for a formula.
-        writer.writerow(f"'{name}" if name.lstrip()[:1] in tuple("=+-@") else name for name in names)
+        writer.writerow(
+            f"'{name}" if name.lstrip()[:1] in tuple("=+-@") else name for name in names
+        )
         writer.writerows(map(np.ndarray.tolist, samples.draws.reshape(-1, n)))
         return content.getvalue()
 

@@ -100,7 +100,9 @@ class FactorGraph(_saving.SavedValue):
     def constraints(self) -> tuple[AllDifferent | Parity, ...]:
         """In the order added. They are not among the factors."""
         return tuple(
-            Parity(tuple(scope), odd) if offsets is None else AllDifferent(tuple(scope), tuple(offsets))
+            Parity(tuple(scope), odd)
+            if offsets is None
+            else AllDifferent(tuple(scope), tuple(offsets))
             for scope, offsets, odd in self._core.constraints()
         )
 

@@ -68,8 +68,9 @@ def sample(
             )
             if len(drawn["log_probs"]):
                 samples = Samples._of(labels, n_chains, drawn)
-            if samples is None or drawn["error"] is not None:
-                raise drawn["error"] or AssertionError
+            if drawn["error"] is not None:
+                raise drawn["error"]
+            assert samples is not None
             if not samples.is_exact:
                 samples._diagnose(runner)
     except BaseException as error:

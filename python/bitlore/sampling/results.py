@@ -60,10 +60,14 @@ class Samples(SavedValue):
         return self._moves[0][0] == "exact"
 
     @property
+    def n_moves(self) -> int:
+        """The moves that all chains made after warm-up."""
+        return sum(tried for _, tried, _ in self._moves)
+
+    @property
     def moves(self) -> dict[str, float]:
-        """Each kind of move's share of all that were made after warm-up."""
-        total = sum(tried for _, tried, _ in self._moves)
-        return {name: tried / total for name, tried, _ in self._moves}
+        """Each kind of move's share of them."""
+        return {name: tried / self.n_moves for name, tried, _ in self._moves}
 
     @property
     def acceptance(self) -> dict[str, float]:

@@ -107,11 +107,11 @@ pub fn sample_into(
     *samples = Samples::default();
     check(target, settings)?;
     let run = &run.narrowed(target.most_threads());
-    let (moves, width) = (&settings.moves[..], target.cardinalities().len());
+    let moves = &settings.moves;
     run.begin("preparing", 1.0);
     if let Some(exact) = Exact::new(target, moves.contains(&Move::Exact), run)? {
         let sources = (0..settings.chains).map(|chain| exact.source(stream(settings.seed, chain)));
-        return gather(sources.collect(), target, settings.draws, width, samples, run);
+        return gather(sources.collect(), target, settings.draws, samples, run);
     }
     match &target.kind {
         Kind::Factored(model) => {
@@ -120,13 +120,13 @@ pub fn sample_into(
                 let kernel = FactoredKernel::new(model, &plans, initial, &mut rng, run)?;
                 Chain::new(kernel, moves, rng, run)
             })?;
-            gather(chains, target, settings.draws, width, samples, run)
+            gather(chains, target, settings.draws, samples, run)
         }
         Kind::Function(function) => {
             let chains = warm_up(settings, run, |initial, mut rng| {
                 Chain::new(FunctionKernel::new(function, initial, &mut rng, run)?, moves, rng, run)
             })?;
-            gather(chains, target, settings.draws, width, samples, run)
+            gather(chains, target, settings.draws, samples, run)
         }
     }
 }
@@ -174,11 +174,10 @@ fn gather<S: Source>(
     mut sources: Vec<S>,
     target: &Target,
     draws: usize,
-    width: usize,
     samples: &mut Samples,
     run: &Run,
 ) -> Result<()> {
-    let chains = sources.len();
+    let (chains, width) = (sources.len(), target.cardinalities().len());
     let (mut states, mut log_probs) = (vec![0; chains * draws * width], vec![0.0; chains * draws]);
     let mut counts = vec![0; chains];
     let cost = sources.iter().map(S::draw_cost).sum::<f64>() / chains as f64;

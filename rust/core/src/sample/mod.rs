@@ -26,6 +26,7 @@ mod function;
 mod jumps;
 mod mixture;
 mod moves;
+mod pilot;
 mod random;
 mod region;
 mod stepping;

@@ -45,7 +45,7 @@ impl BridgingChain {
         let (walker, space) = match &target.kind {
             Kind::Factored(model) => {
                 let mut board = Board::new(model);
-                find_start(&mut board, &Plans::for_start(model)?, initial, &mut rng, run)?;
+                find_start(&mut board, &Plans::for_start(model, run)?, initial, &mut rng, run)?;
                 let walker = learn(&mut board, &mut rng, run)?;
                 model.write(board.state(), &mut state);
                 (walker, Space::Factored(board))

@@ -2,6 +2,7 @@
 
 use super::driver::{Drawn, Source};
 use super::moves::{Arm, Move, Usage};
+use super::pilot::{PILOT_DRAWS, wanted_growth};
 use super::random::{Choice, Rng};
 use crate::Run;
 use crate::error::{Result, reject};
@@ -15,13 +16,8 @@ const IDLE_SHARE: f64 = 0.1;
 const BURST_SHARE: f64 = 0.25;
 const MIN_BURSTS: u64 = 8;
 const FINALISTS: usize = 4;
-/// The draws of a trial run, and the most variables that it watches.
-const PILOT_DRAWS: usize = 128;
+/// The most variables that a trial run watches.
 const PILOT_VARIABLES: usize = 1024;
-/// The correlation of successive draws that is aimed at and that is accepted: over all variables
-/// together, and for the slowest.
-const MEAN_CORRELATION: (f64, f64) = (0.13, 0.2);
-const WORST_CORRELATION: (f64, f64) = (0.5, 0.7);
 
 /// A valid state, and moves from it that each leave the target invariant.
 pub trait Kernel: Send {
@@ -211,28 +207,8 @@ impl<K: Kernel> Chain<K> {
             let watched = self.kernel.state().iter().step_by(stride);
             traces.iter_mut().zip(watched).for_each(|(trace, &value)| trace[draw] = value);
         }
-        let (mut near_sum, mut far_sum, mut worst) = (0.0, 0.0, 0f64);
-        for (near, far) in traces.iter().map(disagreement) {
-            (near_sum, far_sum) = (near_sum + near, far_sum + far);
-            if far >= 0.1 {
-                worst = worst.max(1.0 - near / far);
-            }
-        }
-        let mean = if far_sum > 0.0 { 1.0 - near_sum / far_sum } else { 0.99 };
-        let growth = |found: f64, (aim, accepted): (f64, f64)| {
-            (found > accepted).then(|| (aim.ln() / found.ln()).clamp(1.2, 6.0))
-        };
-        let wishes = [growth(mean, MEAN_CORRELATION), growth(worst, WORST_CORRELATION)];
-        Ok(wishes.into_iter().flatten().reduce(f64::max))
+        Ok(wanted_growth(&traces))
     }
-}
-
-/// How often successive entries differ, and how often any two do.
-fn disagreement(trace: &[u32; PILOT_DRAWS]) -> (f64, f64) {
-    let at_lag =
-        |lag: usize| trace.iter().zip(&trace[lag..]).filter(|(a, b)| a != b).count() as f64;
-    let n = PILOT_DRAWS as f64;
-    (at_lag(1) / (n - 1.0), (1..PILOT_DRAWS).map(at_lag).sum::<f64>() / (n * (n - 1.0) / 2.0))
 }
 
 impl<K: Kernel> Source for Chain<K> {

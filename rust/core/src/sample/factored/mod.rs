@@ -8,6 +8,7 @@ mod cutset;
 mod eliminate;
 mod frontier;
 mod links;
+mod listing;
 mod model;
 mod parity;
 mod start;
@@ -20,10 +21,11 @@ use self::blocks::Blocks;
 pub use self::board::Board;
 use self::cluster::Bonds;
 use self::eliminate::{Eliminations, Workspace};
+pub use self::listing::list_solutions;
 pub use self::model::Model;
 use self::parity::ParitySpace;
+pub use self::start::find_start;
 use self::start::search_within;
-pub use self::start::{find_start, list_solutions};
 use super::archive::Archive;
 use super::bridge::{Bridges, Walker};
 use super::driver::Drawn;
@@ -52,12 +54,12 @@ pub struct Plans {
 impl Plans {
     pub fn new(model: &Model, run: &Run) -> Result<Self> {
         let (eliminations, bonds) = (Eliminations::new(model, run)?, Bonds::new(model));
-        Ok(Self { eliminations, bonds, ..Self::for_start(model)? })
+        Ok(Self { eliminations, bonds, ..Self::for_start(model, run)? })
     }
 
     /// Only what [`find_start`] needs.
-    pub fn for_start(model: &Model) -> Result<Self> {
-        Ok(Self { parities: ParitySpace::new(model)?, ..Self::default() })
+    pub fn for_start(model: &Model, run: &Run) -> Result<Self> {
+        Ok(Self { parities: ParitySpace::new(model, run)?, ..Self::default() })
     }
 }
 
@@ -86,7 +88,8 @@ impl<'a> FactoredKernel<'a> {
         let mut jumps = explore(&mut board, plans, rng, run)?;
         jumps.measure(rng, |states, logs| {
             for (log, state) in logs.iter_mut().zip(states.chunks(n)) {
-                *log = if board.load(state) { board.log_prob() } else { f64::NEG_INFINITY };
+                let is_valid = run.check().is_ok() && board.load(state);
+                *log = if is_valid { board.log_prob() } else { f64::NEG_INFINITY };
             }
         });
         board.load(given.as_deref().unwrap_or(jumps.hub.listing.draw(rng).0));

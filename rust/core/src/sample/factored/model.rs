@@ -124,6 +124,9 @@ impl Model {
                         (self.weights.len() - 1, top)
                     });
                     self.log_constant += top;
+                    if !(self.weights[weights].is_hard || self.weights[weights].is_soft) {
+                        continue;
+                    }
                     let strides = strides(scope.iter().map(|&variable| self.sizes[variable]));
                     let scope = scope.iter().copied().zip(strides).collect();
                     self.tables.push(Table { scope, weights });

@@ -4,6 +4,7 @@ use rand::RngExt;
 
 use super::board::ones;
 use super::model::{Model, Rule, Table};
+use crate::Run;
 use crate::error::Result;
 use crate::sample::UNSET;
 use crate::sample::jumps::Proposal;
@@ -24,7 +25,7 @@ pub struct ParitySpace {
 
 impl ParitySpace {
     /// `None` if there are no parities, or too many to solve.
-    pub fn new(model: &Model) -> Result<Option<Self>> {
+    pub fn new(model: &Model, run: &Run) -> Result<Option<Self>> {
         let stated = model.rules.iter().filter_map(|rule| match rule {
             Rule::Parity(scope, is_odd) => Some((scope.clone(), *is_odd)),
             Rule::AllDifferent(_) => None,
@@ -43,6 +44,7 @@ impl ParitySpace {
         // Gauss-Jordan elimination, with the right-hand side as column n.
         let mut rows: Vec<(usize, Vec<u64>)> = Vec::new();
         for (scope, is_odd) in equations {
+            run.check()?;
             let mut row = vec![0; words];
             let columns = scope.iter().map(|at| variables.partition_point(|other| other < at));
             columns.chain(is_odd.then_some(n)).for_each(|column| toggle(&mut row, column));

@@ -1,6 +1,4 @@
-//! Finding valid states: all of them if they are few, or else a random one to start from.
-
-use std::sync::Arc;
+//! Finding a random valid state to start from.
 
 use rand::RngExt;
 
@@ -11,48 +9,15 @@ use super::model::Model;
 use crate::Run;
 use crate::error::{Error, Result};
 use crate::sample::UNSET;
-use crate::sample::archive::Listing;
 use crate::sample::bridge::Bridges;
 use crate::sample::random::{Options, Rng, below};
 
-/// Listing ends at so many states or cells, or at this much work.
-const MAX_LISTED: (usize, usize) = (1 << 16, 1 << 22);
-const MAX_LISTING_WORK: u64 = 30_000_000;
 /// The work after which the search for a start ends, with a further amount for each sweep's worth.
-const MAX_START_WORK: (u64, u64) = (4_000_000_000, 300);
-/// How strongly repair prefers a state that evicts one variable fewer, and the most that it weighs.
-const THRIFT: f64 = 3.0;
+const MAX_START_WORK: (u64, u64) = (1_500_000_000, 300);
+/// How strongly repair prefers a state that evicts one variable fewer, turn by turn, and the most
+/// states that it compares.
+const THRIFTS: [f64; 3] = [2.0, 1.5, 3.0];
 const MAX_CANDIDATES: usize = 16;
-
-/// Every valid state of the graph, or `None` if that is too much work.
-pub fn list_solutions(model: &Arc<Model>, run: &Run) -> Result<Option<Listing>> {
-    struct Collector(Vec<u32>, Vec<f64>);
-
-    impl Visitor for Collector {
-        fn branch(&mut self, board: &Board, _: usize, _: &mut [(u32, f64)]) -> bool {
-            board.work() < MAX_LISTING_WORK
-        }
-
-        fn complete(&mut self, board: &Board, log_weight: f64) -> bool {
-            let start = self.0.len();
-            self.0.resize(start + board.model.graph.cardinalities().len(), 0);
-            board.model.write(&board.values, &mut self.0[start..]);
-            self.1.push(board.model.log_constant + log_weight);
-            self.1.len() <= MAX_LISTED.0 && start <= MAX_LISTED.1
-        }
-    }
-
-    let (board, n) = (&mut Board::new(model), model.sizes.len());
-    let (mut frontier, mut all) = (Frontier::new(n), Collector(Vec::new(), Vec::new()));
-    (0..n).for_each(|variable| frontier.add(variable));
-    frontier.open(board);
-    match frontier.search(board, &mut all) {
-        Ending::Exhausted => {
-            Listing::new(all.0, all.1).map(Some).ok_or_else(|| model.evidence.impossible())
-        }
-        _ => run.check().map(|()| None),
-    }
-}
 
 /// Leaves the board at `initial`, which is valid, or else at a random valid state.
 pub fn find_start(
@@ -67,7 +32,7 @@ pub fn find_start(
         board.load(&state);
     } else if !search_within(board, plans, most_work, rng, run)? {
         return Err(Error::Limit(format!(
-            "no valid state was found within the limit of {most_work:.0e} steps of search, and \
+            "no valid state was found within the limit of {most_work} steps of search, and \
              there may be none; pass one as initial, or relax the constraints"
         )));
     }
@@ -93,7 +58,10 @@ pub fn search_within(
 ) -> Result<bool> {
     let (n, end) = (board.values.len(), board.work() + most_work);
     let (mut frontier, mut turn) = (Frontier::new(n), 2 * descent_cost(&board.model));
-    while board.work() < end {
+    for thrift in THRIFTS.into_iter().cycle() {
+        if board.work() >= end {
+            break;
+        }
         frontier.choose_all(rng);
         frontier.open(board);
         let hint = plans.parities.as_ref().map(|space| space.random_solution(n, rng));
@@ -103,7 +71,7 @@ pub fn search_within(
             Ending::Exhausted => return Err(board.model.evidence.impossible()),
             Ending::AtBranch => {}
         }
-        if repair(board, board.work() + turn, rng, run)? {
+        if repair(board, thrift, (turn, end), rng, run)? {
             return Ok(true);
         }
         turn += turn / 2;
@@ -139,12 +107,23 @@ impl Visitor for Diver<'_> {
 }
 
 /// Sets the remaining variables. One that has no allowed state takes one by evicting others.
-fn repair(board: &mut Board, end: u64, rng: &mut Rng, run: &Run) -> Result<bool> {
+/// Gives up after `patience` work without a new low in those left, or at the work `end`.
+fn repair(
+    board: &mut Board,
+    thrift: f64,
+    (patience, end): (u64, u64),
+    rng: &mut Rng,
+    run: &Run,
+) -> Result<bool> {
     let mut waiting: Vec<_> =
         (0..board.values.len()).filter(|&at| board.values[at] == UNSET).collect();
     let (mut options, mut evicted) = (Options::default(), Vec::new());
-    while !waiting.is_empty() && board.work() < end {
+    let (mut fewest, mut deadline) = (usize::MAX, end);
+    while !waiting.is_empty() && board.work() < deadline {
         run.check()?;
+        if waiting.len() < fewest {
+            (fewest, deadline) = (waiting.len(), end.min(board.work() + patience));
+        }
         let variable = waiting.swap_remove(below(rng, waiting.len()));
         if board.weigh(variable) == f64::NEG_INFINITY {
             let field = board.model.field(variable);
@@ -153,7 +132,7 @@ fn repair(board: &mut Board, end: u64, rng: &mut Rng, run: &Run) -> Result<bool>
             let first = below(rng, possible.len());
             for &value in possible[first..].iter().chain(&possible[..first]).take(MAX_CANDIDATES) {
                 obstacles(board, variable, value, &mut evicted, rng);
-                options.entries.push((value as u32, -THRIFT * evicted.len() as f64));
+                options.entries.push((value as u32, -thrift * evicted.len() as f64));
             }
             options.total();
             obstacles(board, variable, options.draw(rng) as usize, &mut evicted, rng);
