@@ -23,11 +23,13 @@ lint: $(VENV)/.built $(VENV)/.dev
 	$(BIN)/mypy
 	$(BIN)/python -m mypy.stubtest bitlore._core
 
-# ORIGINAL and MERLIN are the paths of a built MinCompSpin_BasisSearch128 and Merlin, if at hand.
+# ORIGINAL and MERLIN are the paths of a built MinCompSpin_BasisSearch128 and Merlin, if at hand, and
+# BRIDGING is that of a worker around bridging-sampler.
 bench: $(VENV)/.built $(VENV)/.dev
 	cargo bench --locked -p bitlore
 	$(BIN)/python benches/basis.py $(if $(ORIGINAL),--original '$(ORIGINAL)')
 	$(BIN)/python benches/inference.py $(if $(MERLIN),--merlin '$(MERLIN)')
+	$(BIN)/python benches/sampler.py $(if $(BRIDGING),--original '$(BRIDGING)')
 
 wheel: $(VENV)/.created
 	$(BIN)/maturin build --release --out dist

@@ -7,7 +7,13 @@ from bitlore._core import __version__, simd_level, simd_levels
 from bitlore._loading import load
 from bitlore.basis import Basis, best_basis, read_basis, write_basis_files
 from bitlore.dataset import Dataset, read_data
-from bitlore.errors import BitloreError, ImpossibleEvidenceError, InputError, LimitError
+from bitlore.errors import (
+    BitloreError,
+    ImpossibleEvidenceError,
+    InputError,
+    LimitError,
+    MixingWarning,
+)
 from bitlore.graph import (
     FactorGraph,
     read_evidence,
@@ -18,6 +24,7 @@ from bitlore.graph import (
     write_model,
 )
 from bitlore.infer import Assignment, Explanation, Inference, Marginals
+from bitlore.sampling import BridgingChain, Samples, sample
 
 if TYPE_CHECKING:
     from bitlore.basis.transformer import BasisTransformer
@@ -27,6 +34,7 @@ __all__ = [
     "Basis",
     "BasisTransformer",
     "BitloreError",
+    "BridgingChain",
     "Dataset",
     "Explanation",
     "FactorGraph",
@@ -35,6 +43,8 @@ __all__ = [
     "InputError",
     "LimitError",
     "Marginals",
+    "MixingWarning",
+    "Samples",
     "__version__",
     "best_basis",
     "load",
@@ -44,6 +54,7 @@ __all__ = [
     "read_model",
     "read_query",
     "read_virtual_evidence",
+    "sample",
     "simd_level",
     "simd_levels",
     "write_basis_files",

@@ -1,5 +1,5 @@
 from collections.abc import Callable, Sequence
-from typing import Any, Self, TypedDict, final, type_check_only
+from typing import Any, Self, TypeAlias, TypedDict, final, type_check_only
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,9 +10,12 @@ __all__ = [
     "Engine",
     "Graph",
     "Runner",
+    "Walk",
     "__version__",
     "best_basis",
     "check_basis_width",
+    "diagnose",
+    "draw",
     "pack",
     "pack_ones",
     "read_bif",
@@ -122,6 +125,9 @@ class Graph:
     def add_factor(
         self, scope: Sequence[int], values: NDArray[np.float64], is_log: bool
     ) -> None: ...
+    def constraints(self) -> list[tuple[list[int], list[int] | None, bool]]: ...
+    def add_all_different(self, scope: Sequence[int], offsets: Sequence[int] | None) -> None: ...
+    def add_parity(self, scope: Sequence[int], is_odd: bool) -> None: ...
     def variable(self, key: object) -> int: ...
     def state(self, variable: int, name: str) -> int: ...
     def check_evidence(self, evidence: dict[Any, Any]) -> None: ...
@@ -167,3 +173,33 @@ class Engine:
     def sample(
         self, n: int, evidence: dict[Any, Any], seed: int, runner: Runner
     ) -> NDArray[np.uint32]: ...
+
+_Source: TypeAlias = tuple[Graph, dict[Any, Any]] | tuple[list[int], Callable[..., Any], bool]
+
+@type_check_only
+class Drawn(TypedDict):
+    states: NDArray[np.uint32]
+    log_probs: NDArray[np.float64]
+    moves: list[tuple[str, int, int]]
+    log_partitions: list[float]
+    error: BaseException | None
+
+def draw(
+    source: _Source,
+    draws: int,
+    chains: int,
+    seed: int,
+    initial: Sequence[Sequence[int]],
+    moves: Sequence[str] | None,
+    runner: Runner,
+) -> Drawn: ...
+def diagnose(draws: NDArray[np.uint32], runner: Runner) -> tuple[list[float], list[float]]: ...
+
+@final
+class Walk:
+    def __new__(
+        cls, source: _Source, initial: Sequence[int] | None, seed: int, runner: Runner
+    ) -> Self: ...
+    def step(self) -> tuple[str, int | None, int | None]: ...
+    def level(self) -> int: ...
+    def state(self) -> list[int]: ...

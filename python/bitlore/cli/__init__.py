@@ -9,7 +9,7 @@ from typing import NoReturn
 
 import bitlore
 from bitlore._text import printable
-from bitlore.cli import basis, demo, explain, infer
+from bitlore.cli import basis, demo, explain, infer, sample
 
 _BAD_INPUT = 2
 _INTERRUPTED = 130
@@ -48,7 +48,8 @@ def _parse(arguments: Sequence[str]) -> argparse.Namespace:
     version = f"bitlore {bitlore.__version__} ({bitlore.simd_level()})"
     parser.add_argument("--version", action="version", version=version)
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for name, command in {"basis": basis, "infer": infer, "explain": explain, "demo": demo}.items():
+    modules = {"basis": basis, "infer": infer, "explain": explain, "sample": sample, "demo": demo}
+    for name, command in modules.items():
         subparser = commands.add_parser(name, help=command.__doc__, description=command.__doc__)
         command.add_arguments(subparser)
         subparser.set_defaults(run=command.run)

@@ -10,6 +10,14 @@ if find_spec("matplotlib") is None:
 
 from bitlore.plot.basis import plot_basis
 from bitlore.plot.inference import plot_explanation, plot_marginals
+from bitlore.plot.sampling import plot_samples
 from bitlore.plot.saving import figure_format, save_figure
 
-__all__ = ["figure_format", "plot_basis", "plot_explanation", "plot_marginals", "save_figure"]
+__all__ = [
+    "figure_format",
+    "plot_basis",
+    "plot_explanation",
+    "plot_marginals",
+    "plot_samples",
+    "save_figure",
+]

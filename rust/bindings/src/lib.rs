@@ -7,6 +7,7 @@ mod error;
 mod graph;
 mod infer;
 mod run;
+mod sample;
 
 #[pyo3::pymodule]
 mod _core {
@@ -26,6 +27,8 @@ mod _core {
     use crate::infer::Engine;
     #[pymodule_export]
     use crate::run::Runner;
+    #[pymodule_export]
+    use crate::sample::{Walk, diagnose, draw};
 
     #[pymodule_init]
     fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {

@@ -26,6 +26,7 @@ mod error;
 pub mod graph;
 pub mod infer;
 mod run;
+pub mod sample;
 #[cfg(test)]
 mod testing;
 mod text;
