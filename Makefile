@@ -23,8 +23,8 @@ lint: $(VENV)/.built $(VENV)/.dev
 	$(BIN)/mypy
 	$(BIN)/python -m mypy.stubtest bitlore._core
 
-# ORIGINAL, GREEDY and MERLIN are the paths of a built MinCompSpin_BasisSearch128,
-# MinCompSpin_Greedy and Merlin, if at hand.
+# ORIGINAL, GREEDY and MERLIN are the paths of a built MinCompSpin_BasisSearch128, MinCompSpin_Greedy
+# and Merlin, if at hand, and BRIDGING is that of a worker around bridging-sampler.
 bench: $(VENV)/.built $(VENV)/.dev
 	cargo bench --locked -p bitlore
 	$(BIN)/python benches/basis.py $(if $(ORIGINAL),--original '$(ORIGINAL)')
@@ -32,6 +32,7 @@ bench: $(VENV)/.built $(VENV)/.dev
 	$(BIN)/python benches/thorough.py
 	$(BIN)/python benches/mcm.py $(if $(GREEDY),--greedy '$(GREEDY)')
 	$(BIN)/python benches/art1.py
+	$(BIN)/python benches/sampler.py $(if $(BRIDGING),--original '$(BRIDGING)')
 
 wheel: $(VENV)/.created
 	$(BIN)/maturin build --release --out dist

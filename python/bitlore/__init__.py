@@ -9,7 +9,13 @@ from bitlore.art1 import VigilanceSweep, sweep_vigilance
 from bitlore.basis import Basis, best_basis, read_basis, write_basis_files
 from bitlore.categories import Categories, read_categories
 from bitlore.dataset import Dataset, read_data
-from bitlore.errors import BitloreError, ImpossibleEvidenceError, InputError, LimitError
+from bitlore.errors import (
+    BitloreError,
+    ImpossibleEvidenceError,
+    InputError,
+    LimitError,
+    MixingWarning,
+)
 from bitlore.graph import (
     FactorGraph,
     read_evidence,
@@ -21,6 +27,7 @@ from bitlore.graph import (
 )
 from bitlore.infer import Assignment, Explanation, Inference, Marginals
 from bitlore.mcm import MCM, best_mcm, fit_mcm
+from bitlore.sampling import BridgingChain, Samples, sample
 from bitlore.vocabulary import Vocabulary
 
 if TYPE_CHECKING:
@@ -35,6 +42,7 @@ __all__ = [
     "Basis",
     "BasisTransformer",
     "BitloreError",
+    "BridgingChain",
     "Categories",
     "Dataset",
     "Explanation",
@@ -44,6 +52,8 @@ __all__ = [
     "InputError",
     "LimitError",
     "Marginals",
+    "MixingWarning",
+    "Samples",
     "VigilanceSweep",
     "Vocabulary",
     "__version__",
@@ -58,6 +68,7 @@ __all__ = [
     "read_model",
     "read_query",
     "read_virtual_evidence",
+    "sample",
     "simd_level",
     "simd_levels",
     "sweep_vigilance",

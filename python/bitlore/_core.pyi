@@ -12,11 +12,14 @@ __all__ = [
     "Engine",
     "Graph",
     "Runner",
+    "Walk",
     "__version__",
     "best_basis",
     "canonical_values",
     "check_art1",
     "check_basis_width",
+    "diagnose",
+    "draw",
     "extend_art1",
     "fit_art1",
     "fit_mcm",
@@ -235,3 +238,33 @@ class Engine:
     def sample(
         self, n: int, evidence: dict[Any, Any], seed: int, runner: Runner
     ) -> NDArray[np.uint32]: ...
+
+_Source: TypeAlias = tuple[Graph, dict[Any, Any]] | tuple[list[int], Callable[..., Any], bool]
+
+@type_check_only
+class Drawn(TypedDict):
+    states: NDArray[np.uint32]
+    log_probs: NDArray[np.float64]
+    moves: list[tuple[str, int, int]]
+    log_partitions: list[float]
+    error: BaseException | None
+
+def draw(
+    source: _Source,
+    draws: int,
+    chains: int,
+    seed: int,
+    initial: Sequence[Sequence[int]],
+    moves: Sequence[str] | None,
+    runner: Runner,
+) -> Drawn: ...
+def diagnose(draws: NDArray[np.uint32], runner: Runner) -> tuple[list[float], list[float]]: ...
+
+@final
+class Walk:
+    def __new__(
+        cls, source: _Source, initial: Sequence[int] | None, seed: int, runner: Runner
+    ) -> Self: ...
+    def step(self) -> tuple[str, int | None, int | None]: ...
+    def level(self) -> int: ...
+    def state(self) -> list[int]: ...

@@ -12,6 +12,7 @@ from bitlore.plot.art1 import plot_sweep
 from bitlore.plot.basis import plot_basis
 from bitlore.plot.confusion import plot_confusion
 from bitlore.plot.inference import plot_explanation, plot_marginals
+from bitlore.plot.sampling import plot_samples
 from bitlore.plot.saving import figure_format, save_figure
 
 __all__ = [
@@ -20,6 +21,7 @@ __all__ = [
     "plot_confusion",
     "plot_explanation",
     "plot_marginals",
+    "plot_samples",
     "plot_sweep",
     "save_figure",
 ]

@@ -9,6 +9,7 @@ mod graph;
 mod infer;
 mod mcm;
 mod run;
+mod sample;
 
 #[pyo3::pymodule]
 mod _core {
@@ -32,6 +33,8 @@ mod _core {
     use crate::mcm::{fit_mcm, mcm_log_probs, score_component};
     #[pymodule_export]
     use crate::run::Runner;
+    #[pymodule_export]
+    use crate::sample::{Walk, diagnose, draw};
 
     #[pymodule_init]
     fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {

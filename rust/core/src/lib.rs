@@ -28,6 +28,7 @@ pub mod graph;
 pub mod infer;
 pub mod mcm;
 mod run;
+pub mod sample;
 #[cfg(test)]
 mod testing;
 mod text;
