@@ -1,0 +1,266 @@
+"""A Bayesian tensor network as a scikit-learn classifier."""
+
+from collections.abc import Sequence
+from copy import copy
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+import torch
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from bitlore._files import PathLike, about, check_replaceable
+from bitlore._input import Table
+from bitlore._loading import load
+from bitlore._running import ProgressOption, reporting
+from bitlore._saving import Saved
+from bitlore.btn import fitting, prediction
+from bitlore.btn.arguments import draw_seed
+from bitlore.btn.devices import Device, find_device, moved, using_threads
+from bitlore.btn.inputs import Inputs, Rows, Scaling, as_input_error, encode_labels
+from bitlore.btn.networks import Network
+from bitlore.btn.recipe import settle_recipe
+from bitlore.btn.training import seeded
+from bitlore.errors import InputError
+from bitlore.graph import FactorGraph
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+class BTNClassifier(Saved, ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+    """Classify images, as (n, height, width), or rows of features. NaN is a missing value.
+
+    Args:
+        epochs: "auto" is 10, or more where the data is small.
+        device: "auto" is CUDA where there is a GPU.
+        network: "btn1" or "btn2" for images, "tree" for rows; "auto" is "btn1" or "tree".
+        d, chi, init, edges: As for `bitlore.btn.Network`.
+        scale: With "auto", floats must lie in [0, 1], and whole numbers are divided by the
+            training set's maximum. A number divides all values. "columns" maps each feature's
+            training range to [0, 1], and clips later values.
+        optimizer: "adam" or "rotation".
+        schedule: "linear" (a warm-up, then down to 0) or "constant".
+        loss: Cross-entropy on β ln p with β learned ("tempered"), on ln p ("likelihood"), or on p
+            itself ("paper").
+        masking: The share of training inputs that lose some values at random. Without it, missing
+            values cost far more accuracy.
+        shift, flip: Move half of the training images by up to so many pixels; mirror half of them.
+        validation_fraction: The share held out to calibrate `predict_proba` and fill `history_`.
+        checkpoint: A file that is written after each epoch, and from which `fit` resumes.
+        compile: Train through `torch.compile`, which needs a compiler.
+        n_threads: By default, torch's own setting.
+
+    Attributes:
+        classes_: The labels, in the order of the probabilities.
+        network_: The trained `bitlore.btn.Network`, on the CPU.
+        beta_: `predict_proba` is proportional to the network's output to this power.
+        history_: For each epoch: "loss", "accuracy", "validation_loss" and "validation_accuracy".
+    """
+
+    def __init__(
+        self,
+        epochs: int | str = "auto",
+        device: Device = "auto",
+        random_state: int | np.random.RandomState | None = None,
+        *,
+        network: str = "auto",
+        d: int = 4,
+        chi: int | Sequence[int] | str = "auto",
+        init: str = "average",
+        edges: str = "exact",
+        scale: float | str = "auto",
+        optimizer: str = "adam",
+        learning_rate: float = 0.02,
+        schedule: str = "linear",
+        batch_size: int = 64,
+        loss: str = "tempered",
+        masking: float = 0.5,
+        shift: int = 0,
+        flip: bool = False,
+        validation_fraction: float = 0.1,
+        checkpoint: PathLike | None = None,
+        compile: bool = False,
+        n_threads: int | None = None,
+        progress: ProgressOption = None,
+    ) -> None:
+        self.epochs = epochs
+        self.device = device
+        self.random_state = random_state
+        self.network = network
+        self.d = d
+        self.chi = chi
+        self.init = init
+        self.edges = edges
+        self.scale = scale
+        self.optimizer = optimizer
+        self.learning_rate = learning_rate
+        self.schedule = schedule
+        self.batch_size = batch_size
+        self.loss = loss
+        self.masking = masking
+        self.shift = shift
+        self.flip = flip
+        self.validation_fraction = validation_fraction
+        self.checkpoint = checkpoint
+        self.compile = compile
+        self.n_threads = n_threads
+        self.progress = progress
+
+    def fit(self, X: Table, y: ArrayLike) -> Self:
+        """Train a new network, or go on from `checkpoint`. A failure leaves the earlier fit."""
+        inputs, device = Inputs.of(X), find_device(self.device)
+        shape = inputs.values.shape
+        classes, labels = encode_labels(y, shape[0])
+        recipe, seed = settle_recipe(self.get_params(), shape), draw_seed(self.random_state)
+        network = recipe.build(shape[1:], len(classes), seeded(seed, 0))
+        model = fitting.Model(recipe, seed, classes, Scaling.fit(inputs, self.scale), network)
+        fitted = copy(self)
+        validate_data(fitted, X if inputs.names else inputs.values, skip_check_array=True)
+        if self.checkpoint is not None:
+            digest = fitting.digest(inputs, labels, model)
+            model = self._resumed(self.checkpoint, model, digest)
+        with (
+            using_threads(self.n_threads),
+            reporting(self.progress, is_one_stage=True) as report,
+            torch.enable_grad(),  # type: ignore[no-untyped-call]
+        ):
+            epochs = fitting.train_epochs(model, inputs, labels, device, self.compile, report)
+            for model in epochs:
+                if self.checkpoint is not None:
+                    fitted._adopt(replace(model, digest=digest)).save(self.checkpoint)
+        self.__dict__ = vars(fitted._adopt(replace(model, progress=None, digest=None)))
+        return self
+
+    def _resumed(self, path: PathLike, new: fitting.Model, digest: str) -> fitting.Model:
+        check_replaceable(path)
+        if not Path(path).exists():
+            return new
+        try:
+            saved = load(path)._model
+        except (AttributeError, InputError) as error:
+            raise InputError(f"{path}: this is no checkpoint; choose another name") from error
+        with about(path):
+            fitting.check_resumable(saved, new, digest, self.random_state is not None)
+        return replace(saved, recipe=new.recipe)  # type: ignore[no-any-return]
+
+    def _adopt(self, model: fitting.Model) -> Self:
+        self._model = model
+        self.classes_, self.network_ = model.classes, model.network
+        self.beta_, self.history_ = model.beta, model.history
+        return self
+
+    def predict(self, X: Table) -> NDArray[Any]:
+        best = self.network_proba(X).argmax(1)
+        return self.classes_[best]  # type: ignore[no-any-return]
+
+    def predict_proba(self, X: Table) -> NDArray[np.float64]:
+        """Calibrated probabilities: those of `network_proba` to the power `beta_`, rescaled."""
+        return np.exp(self.predict_log_proba(X))
+
+    def predict_log_proba(self, X: Table) -> NDArray[np.float64]:
+        return prediction.tempered_logs(torch.from_numpy(self.network_proba(X)), self.beta_)
+
+    def network_proba(self, X: Table) -> NDArray[np.float64]:
+        """The network's own class probabilities, before tempering."""
+        network, data = self._prepare(X, find_device(self.device))
+        rows = torch.arange(len(data), device=data.values.device)
+        with using_threads(self.n_threads):
+            return prediction.network_outputs(network, data, rows).numpy()
+
+    def to_factor_graph(self, x: Table) -> FactorGraph:
+        """The Bayesian network for one input. The marginal of its last variable, "class", is
+        `network_proba`."""
+        network, values = self._prepare_one(x)
+        names = getattr(self, "feature_names_in_", None)
+        classes = [str(label) for label in self.classes_]
+        return network.to_factor_graph(values, None if names is None else list(names), classes)
+
+    def influence(self, x: Table) -> NDArray[np.float64]:
+        """For each value of one input, how far the predicted class's log odds would fall if it
+        were missing."""
+        network, values = self._prepare_one(x)
+        return prediction.influence(network, values, self.beta_).reshape(network.shape)
+
+    def plot(self) -> "Figure":
+        """Draw the learning curves. Needs the extra `plot`."""
+        from bitlore.plot import plot_history
+
+        check_is_fitted(self)
+        return plot_history(self.history_)
+
+    def plot_influence(self, x: Table) -> "Figure":
+        """Draw which values of one input moved its prediction. Needs the extra `plot`."""
+        from bitlore.plot import plot_influence
+
+        network, values = self._prepare_one(x)
+        logs = prediction.tempered_logs(network(values).detach().double(), self.beta_)[0]
+        title = f"{self.classes_[logs.argmax()]}, with probability {np.exp(logs.max()):.3f}"
+        names = getattr(self, "feature_names_in_", None)
+        return plot_influence(values[0].numpy(), self.influence(x), title, names)
+
+    def _prepare(self, X: Table, device: torch.device) -> tuple[Network, Rows]:
+        check_is_fitted(self)
+        inputs, shape = Inputs.of(X), self.network_.shape
+        if inputs.values.ndim == 2 == len(shape) + 1:
+            with as_input_error():
+                table = X if inputs.names else inputs.values
+                validate_data(self, table, reset=False, skip_check_array=True)
+        if inputs.values.shape[1:] != shape:
+            wanted = ", ".join(map(str, ("n", *shape)))
+            raise InputError(
+                f"X must be shaped ({wanted}) as in training, not {inputs.values.shape}"
+            )
+        return moved(self.network_, device), self._model.scaling.on_device(inputs, device)
+
+    def _prepare_one(self, x: Table) -> tuple[Network, torch.Tensor]:
+        check_is_fitted(self)
+        if np.shape(x) == self.network_.shape:
+            x = (
+                x.to_frame().T.infer_objects()
+                if hasattr(x, "iloc") and x.ndim == 1
+                else np.asanyarray(x)[None]
+            )
+        network, data = self._prepare(x, torch.device("cpu"))
+        if len(data) != 1:
+            raise InputError(
+                f"x must be one input, shaped {network.shape}, not {len(data)} of them"
+            )
+        return network, data[:]
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.sparse = tags.input_tags.three_d_array = True
+        return tags
+
+    def _state(self) -> dict[str, Any]:
+        check_is_fitted(self)
+        parameters = self.get_params()
+        # A saved model must open on a machine without this device.
+        parameters["device"] = "cpu" if str(self.device) == "cpu" else "auto"
+        if callable(self.progress):
+            parameters["progress"] = None
+        # Nor may it make a later fit write to a path that its reader never chose.
+        parameters["checkpoint"] = None
+        if isinstance(self.random_state, np.random.RandomState | np.random.Generator):
+            parameters["random_state"] = self._model.seed
+        names = getattr(self, "feature_names_in_", None)
+        return {
+            "parameters": parameters,
+            "names": None if names is None else list(names),
+            "model": self._model.state(),
+        }
+
+    @classmethod
+    def _from_state(cls, state: dict[str, Any]) -> Self:
+        parameters = state["parameters"]
+        if isinstance(parameters["chi"], list):
+            parameters["chi"] = tuple(parameters["chi"])
+        classifier = cls(**parameters)._adopt(fitting.Model.from_state(state["model"]))
+        classifier.n_features_in_ = classifier.network_.shape[0]
+        if state["names"] is not None:
+            classifier.feature_names_in_ = np.array(state["names"], dtype=object)
+        return classifier

@@ -1,0 +1,147 @@
+"""A whole fit: the validation split, the epochs, and the checkpoints between them."""
+
+import hashlib
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any, Self
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from bitlore.btn.devices import moved
+from bitlore.btn.inputs import Inputs, Scaling
+from bitlore.btn.networks import Network
+from bitlore.btn.prediction import batches, calibrate, network_outputs, tempered_logs
+from bitlore.btn.recipe import Recipe
+from bitlore.btn.training import Trainer
+from bitlore.errors import InputError
+
+# Fewer rows than this say too little about calibration to be worth holding out.
+_LEAST_VALIDATION_ROWS = 10
+
+
+@dataclass(frozen=True)
+class Model:
+    """What training has made so far. Its network is on the CPU."""
+
+    recipe: Recipe
+    seed: int
+    classes: NDArray[Any]
+    scaling: Scaling
+    network: Network
+    beta: float = 1.0
+    history: dict[str, list[float]] = field(default_factory=dict)
+    # Only a checkpoint has these: the optimiser's state, and a digest of the data.
+    progress: dict[str, Any] | None = None
+    digest: str | None = None
+
+    @property
+    def n_epochs(self) -> int:
+        return len(self.history.get("loss", ()))
+
+    def state(self) -> dict[str, Any]:
+        is_text = self.classes.dtype == object
+        return {
+            **vars(self),
+            "recipe": asdict(self.recipe),
+            "classes": self.classes.tolist() if is_text else self.classes,
+            "scaling": asdict(self.scaling),
+            "shape": self.network.shape,
+            "network": {name: value.numpy() for name, value in self.network.state_dict().items()},
+        }
+
+    @classmethod
+    def from_state(cls, state: dict[str, Any]) -> Self:
+        recipe, classes = Recipe(**state["recipe"]), state["classes"]
+        network = recipe.build(state.pop("shape"), len(classes), torch.Generator())
+        network.load_state_dict({k: torch.tensor(v) for k, v in state["network"].items()})
+        built = {
+            "recipe": recipe,
+            "classes": np.array(classes, object) if isinstance(classes, list) else classes,
+            "scaling": Scaling(**state["scaling"]),
+            "network": network,
+        }
+        return cls(**state | built)
+
+
+def digest(inputs: Inputs, labels: NDArray[np.intp], model: Model) -> str:
+    hasher = hashlib.sha256(
+        repr((inputs.values.shape, inputs.names, model.classes.tolist())).encode()
+    )
+    for array in (inputs.values, labels, model.scaling.low, model.scaling.high):
+        hasher.update(array.data)
+    return hasher.hexdigest()
+
+
+def check_resumable(saved: Model, new: Model, data_digest: str, is_seed_fixed: bool) -> None:
+    if saved.progress is None:
+        raise InputError("this is a saved model, not a checkpoint; choose another name")
+    old, wanted = asdict(saved.recipe), asdict(new.recipe)
+    if saved.n_epochs <= new.recipe.epochs:
+        del wanted["epochs"]
+    if is_seed_fixed:
+        old["random_state"], wanted["random_state"] = saved.seed, new.seed
+    changes = [f"{name}={old[name]!r}" for name in wanted if wanted[name] != old[name]]
+    if saved.digest != data_digest:
+        changes.append("other data")
+    if changes:
+        raise InputError(
+            f"this checkpoint is of a run with {', '.join(changes)}; delete it to start again, or "
+            "choose another name"
+        )
+
+
+def split_rows(labels: NDArray[np.intp], fraction: float, seed: int) -> NDArray[np.bool_]:
+    """Which rows are held out: that share of each class, rounded down."""
+    order = np.lexsort((np.random.default_rng(seed).random(len(labels)), labels))
+    sizes = np.bincount(labels)
+    ranks = np.arange(len(labels)) - np.repeat(sizes.cumsum() - sizes, sizes)
+    is_held_out = np.empty(len(labels), bool)
+    is_held_out[order] = ranks + 1 <= np.repeat(sizes * fraction, sizes)
+    return is_held_out & (is_held_out.sum() >= _LEAST_VALIDATION_ROWS)
+
+
+def train_epochs(
+    model: Model,
+    inputs: Inputs,
+    labels: NDArray[np.intp],
+    device: torch.device,
+    compile: bool,
+    report: Callable[[str, float], object] | None,
+) -> Iterator[Model]:
+    """Train the epochs that the model lacks, and yield it after each, with its progress."""
+    recipe, first = model.recipe, model.n_epochs
+    data = model.scaling.on_device(inputs, device)
+    is_held_out = split_rows(labels, recipe.validation_fraction, model.seed)
+    training_rows, validation_rows, targets = (
+        torch.from_numpy(array).to(device)
+        for array in (np.flatnonzero(~is_held_out), np.flatnonzero(is_held_out), labels)
+    )
+    network = moved(model.network, device)
+    trainer = Trainer(network, recipe, model.seed, compile)
+    if model.progress:
+        trainer.restore(model.progress)
+    else:
+        network.features.fit_missing(data[rows] for rows in batches(network, training_rows))
+
+    def report_step(done: float, loss: float, accuracy: float) -> None:
+        if report:
+            text = f"epoch {epoch + 1}/{recipe.epochs}, loss {loss:.3f}, accuracy {accuracy:.1%},"
+            report(text, (epoch - first + done) / (recipe.epochs - first))
+
+    history = model.history
+    for epoch in range(first, recipe.epochs):
+        loss, accuracy = trainer.run_epoch(epoch, data, targets, training_rows, report_step)
+        figures = {"loss": loss, "accuracy": accuracy}
+        beta = math.exp(trainer.log_beta.item()) if recipe.loss == "tempered" else 1.0
+        if len(validation_rows):
+            outputs, truth = network_outputs(network, data, validation_rows), labels[is_held_out]
+            beta = calibrate(outputs, truth)
+            logs = tempered_logs(outputs, beta)
+            figures["validation_loss"] = float(-logs[np.arange(len(truth)), truth].mean())
+            figures["validation_accuracy"] = float(np.mean(logs.argmax(1) == truth))
+        history = {name: [*history.get(name, ()), value] for name, value in figures.items()}
+        on_cpu = moved(network, torch.device("cpu"))
+        yield replace(model, network=on_cpu, beta=beta, history=history, progress=trainer.state())

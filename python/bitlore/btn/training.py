@@ -1,0 +1,154 @@
+"""One training run: its batches, its steps, and the state that lets it resume."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from bitlore.btn.inputs import Rows
+from bitlore.btn.networks import Network
+from bitlore.btn.prediction import log_of
+from bitlore.btn.recipe import Recipe
+from bitlore.btn.rotation import Rotation, unit_fibres
+from bitlore.errors import BitloreError
+
+_FIRST_BETA = 32.0
+_BETA_RATE = 0.02
+_WARM_UP = 0.03
+_LABEL_SMOOTHING = 0.0
+# A masked input loses a share of its values that is uniform from 0 to this.
+_MOST_MASKED = 0.9
+# Reading the loss makes a GPU wait, and rescaling fibres costs a pass over them.
+_STEPS_BETWEEN_CHECKS = 16
+_ADAM_STATE = ("step", "exp_avg", "exp_avg_sq")
+
+
+def seeded(seed: int, *stream: int, device: torch.device | str = "cpu") -> torch.Generator:
+    """A generator for one of a seed's independent streams."""
+    state = np.random.SeedSequence(seed, spawn_key=stream).generate_state(1, np.uint64)
+    return torch.Generator(device).manual_seed(int(state[0]))
+
+
+class Trainer:
+    """Each epoch draws from its own random stream, so a run resumes exactly after any of them."""
+
+    def __init__(self, network: Network, recipe: Recipe, seed: int, compile: bool) -> None:
+        self.network, self.recipe, self.seed = network, recipe, seed
+        self.device = network.features.missing.device
+        first = math.log(_FIRST_BETA)
+        self.log_beta = torch.tensor(first, dtype=torch.float32, device=self.device)
+        self.log_beta.requires_grad_(recipe.loss == "tempered")
+        weights = {"params": list(network.parameters()), "lr": recipe.learning_rate}
+        groups: list[dict[str, Any]] = [{"params": [self.log_beta], "lr": _BETA_RATE}]
+        self.optimizers: list[torch.optim.Optimizer] = []
+        if recipe.optimizer == "rotation":
+            self.optimizers.append(Rotation([weights]))
+        else:
+            groups.append(weights)
+        is_fused = self.device.type in ("cpu", "cuda")
+        self.adam = torch.optim.Adam(groups, betas=(0.9, 0.99), eps=1e-12, fused=is_fused)
+        self.optimizers.append(self.adam)
+        self._rates = [(g, g["lr"]) for each in self.optimizers for g in each.param_groups]
+        self._score = torch.compile(self._loss_and_hits) if compile else self._loss_and_hits
+
+    def run_epoch(
+        self,
+        epoch: int,
+        data: Rows,
+        labels: Tensor,
+        rows: Tensor,
+        report: Callable[[float, float, float], object],
+    ) -> tuple[float, float]:
+        """Train on these rows. `report` gets the share done, then the loss and accuracy so far."""
+        generator = seeded(self.seed, 1, epoch, device=self.device)
+        order = torch.randperm(len(rows), generator=generator, device=self.device)
+        # Batches of equal size, since a small last one would take a full step on little evidence.
+        batches = rows[order].tensor_split(math.ceil(len(rows) / self.recipe.batch_size))
+        totals, n_seen = torch.zeros(2, device=self.device), 0
+        for number, batch in enumerate(batches, 1):
+            self._set_rates(epoch * len(batches) + number, self.recipe.epochs * len(batches))
+            batch_loss, hits = self._score(self._vary(data[batch], generator), labels[batch])
+            batch_loss.backward()  # type: ignore[no-untyped-call]
+            for optimizer in self.optimizers:
+                optimizer.step()
+                optimizer.zero_grad()
+            totals += torch.stack([batch_loss.detach() * len(batch), hits])
+            n_seen += len(batch)
+            if number % _STEPS_BETWEEN_CHECKS == 0 or number == len(batches):
+                loss, accuracy = (totals / n_seen).tolist()
+                if not (math.isfinite(loss) and self._rescale_fibres()):
+                    raise BitloreError(
+                        f"the loss turned NaN in epoch {epoch + 1}; try a learning_rate below "
+                        f"{self.recipe.learning_rate:g}"
+                    )
+                report(number / len(batches), loss, accuracy)
+        return loss, accuracy
+
+    def _loss_and_hits(self, x: Tensor, labels: Tensor) -> tuple[Tensor, Tensor]:
+        scores = self.network.propagate(self.network.features.encode(x))
+        smoothing = 0.0
+        # The paper takes the probabilities themselves for logits.
+        if self.recipe.loss != "paper":
+            scores = log_of(scores)
+        if self.recipe.loss == "tempered":
+            scores, smoothing = scores * self.log_beta.exp(), _LABEL_SMOOTHING
+        loss = functional.cross_entropy(scores, labels, label_smoothing=smoothing)
+        return loss, (scores.argmax(1) == labels).sum(dtype=loss.dtype)
+
+    def _set_rates(self, step: int, n_steps: int) -> None:
+        if self.recipe.schedule == "linear":
+            rising, falling = step / _WARM_UP, (n_steps + 1 - step) / (1 - _WARM_UP)
+            for group, rate in self._rates:
+                group["lr"] = rate * min(rising, falling, n_steps) / n_steps
+
+    def _vary(self, x: Tensor, generator: torch.Generator) -> Tensor:
+        """Mirror, move and mask some of a batch."""
+        n, shift = len(x), self.recipe.shift
+
+        def draw(*shape: int) -> Tensor:
+            return torch.rand(shape, generator=generator, device=self.device)
+
+        if self.recipe.flip:
+            x = torch.where(draw(n, 1, 1) < 0.5, x.flip(2), x)
+        if shift:
+            moves = (draw(2, n) * (2 * shift + 1)).long()
+            rows, columns = torch.where(draw(n) < 0.5, moves, shift)
+            windows = (
+                functional.pad(x, [shift] * 4).unfold(1, x.shape[1], 1).unfold(2, x.shape[2], 1)
+            )
+            x = windows[torch.arange(n, device=self.device), rows, columns]
+        if self.recipe.masking:
+            x = x.flatten(1)
+            rates = _MOST_MASKED * draw(n, 1) * (draw(n, 1) < self.recipe.masking)
+            x = x.masked_fill(draw(*x.shape) < rates, math.nan)
+        return x
+
+    @torch.no_grad()
+    def _rescale_fibres(self) -> bool:
+        """Keep Adam's steps the same angle, and tell whether the weights are still numbers."""
+        total = self.log_beta.exp()
+        for weights in self.network.parameters():
+            total = total + weights.copy_(unit_fibres(weights)).sum()
+        return bool(total.isfinite())
+
+    def state(self) -> dict[str, Any]:
+        moments = self.adam.state_dict()["state"]
+        return {
+            "log_beta": self.log_beta.item(),
+            "adam": [
+                [index, *(state[name].numpy(force=True) for name in _ADAM_STATE)]
+                for index, state in moments.items()
+            ],
+        }
+
+    def restore(self, state: dict[str, Any]) -> None:
+        self.log_beta.detach().fill_(state["log_beta"])
+        moments = {
+            index: dict(zip(_ADAM_STATE, map(torch.tensor, arrays), strict=True))
+            for index, *arrays in state["adam"]
+        }
+        self.adam.load_state_dict({**self.adam.state_dict(), "state": moments})
