@@ -7,7 +7,7 @@ use crate::error::{Result, reject};
 
 /// Positions that share a cache line of the values are taken together.
 const POSITIONS: usize = 16;
-const SAMPLES: usize = 64;
+const SAMPLES: usize = 256;
 
 /// Fills `distributions`, as (position, state, sample), from `values` in [0, 1], as (sample,
 /// position). A value x gives Binomial(states - 1, sin²(πx/2)), and NaN gives its position's row of

@@ -1,4 +1,4 @@
-//! The three products of a node, on one tile of samples.
+//! A node's output, and the gradient for its parents, on one tile of samples.
 //!
 //! The parents form two sides, whose outer products are `left[i]` and `right[j]`, and the table is
 //! read as `T[i, j, o]`. The product of both sides is never stored. Each operand is rows of
@@ -31,6 +31,7 @@ macro_rules! in_blocks {
         }
     }};
 }
+pub(super) use in_blocks;
 
 #[derive(Clone, Copy)]
 pub struct Tile<'a, S: Simd> {
@@ -110,13 +111,7 @@ impl<S: Simd> Tile<'_, S> {
         let d_right = rows_mut::<B, _>(d_right, first, width);
         let (left, d_left) = (&left[..width], &mut d_left[..width]);
         for pack in 0..width {
-            let mut sums = [simd.splat(0.0); B];
-            for o in 0..n_out {
-                let gradient = d_output[o * width + pack];
-                for b in 0..B {
-                    simd.add_product(&mut sums[b], simd.splat(fibres[b][o]), gradient);
-                }
-            }
+            let sums = weighted_sums(simd, fibres, d_output, pack, width);
             let (left, mut total) = (left[pack], d_left[pack]);
             for b in 0..B {
                 simd.add_product(&mut total, sums[b], right[b][pack]);
@@ -126,69 +121,29 @@ impl<S: Simd> Tile<'_, S> {
         }
     }
 
-    /// `d_table[i, j, o] += Σ left[i] right[j] d_output[o]`, summed over the samples. `scaled` is
-    /// scratch space as large as `d_output`.
     #[inline(always)]
-    pub fn add_table_gradient(
-        self,
-        d_output: &[Pack<S>],
-        scaled: &mut [Pack<S>],
-        d_table: &mut [f32],
-    ) {
-        let slabs = d_table.chunks_exact_mut(self.slab_len());
-        for (slab, left) in slabs.zip(self.left.chunks_exact(self.width)) {
-            outer_product(self.simd, left, d_output, self.width, scaled);
-            in_blocks!(self.n_out, self.add_table_columns(scaled, slab));
-        }
-    }
-
-    #[inline(always)]
-    fn add_table_columns<const B: usize>(self, first: usize, scaled: &[Pack<S>], slab: &mut [f32]) {
-        let scaled = rows::<B, _>(scaled.as_flattened(), first, 2 * self.width);
-        let (n_right, mut j) = (self.right.len() / self.width, 0);
-        while j + 3 <= n_right && j + 4 != n_right {
-            self.add_table_block::<3, B>(j, first, scaled, slab);
-            j += 3;
-        }
-        while j + 2 <= n_right {
-            self.add_table_block::<2, B>(j, first, scaled, slab);
-            j += 2;
-        }
-        if j < n_right {
-            self.add_table_block::<1, B>(j, first, scaled, slab);
-        }
-    }
-
-    #[inline(always)]
-    fn add_table_block<const J: usize, const B: usize>(
-        self,
-        first_j: usize,
-        first: usize,
-        scaled: [&[S::f32s]; B],
-        slab: &mut [f32],
-    ) {
-        let (simd, n_vectors) = (self.simd, 2 * self.width);
-        let right = rows::<J, _>(self.right.as_flattened(), first_j, n_vectors);
-        let mut sums = [[simd.splat_f32s(0.0); B]; J];
-        for s in 0..n_vectors {
-            for j in 0..J {
-                for b in 0..B {
-                    sums[j][b] = simd.mul_add_e_f32s(right[j][s], scaled[b][s], sums[j][b]);
-                }
-            }
-        }
-        for j in 0..J {
-            let entries = &mut slab[(first_j + j) * self.n_out + first..][..B];
-            for b in 0..B {
-                entries[b] += simd.reduce_sum_f32s(sums[j][b]);
-            }
-        }
-    }
-
-    #[inline(always)]
-    fn slab_len(self) -> usize {
+    pub fn slab_len(self) -> usize {
         self.right.len() / self.width * self.n_out
     }
+}
+
+/// For each row of weights, `Σ weights[k] packs[first + k * stride]`.
+#[inline(always)]
+pub fn weighted_sums<const B: usize, S: Simd>(
+    simd: S,
+    weights: [&[f32]; B],
+    packs: &[Pack<S>],
+    first: usize,
+    stride: usize,
+) -> [Pack<S>; B] {
+    let mut sums = [simd.splat(0.0); B];
+    for k in 0..weights[0].len() {
+        let pack = packs[first + k * stride];
+        for b in 0..B {
+            simd.add_product(&mut sums[b], simd.splat(weights[b][k]), pack);
+        }
+    }
+    sums
 }
 
 /// `product[i, j] = a[i] b[j]`
@@ -213,7 +168,7 @@ pub fn outer_product<S: Simd>(
 
 // Rows cut to one known length need no bounds checks in the loops over them.
 #[inline(always)]
-fn rows<const B: usize, T>(values: &[T], first: usize, len: usize) -> [&[T]; B] {
+pub fn rows<const B: usize, T>(values: &[T], first: usize, len: usize) -> [&[T]; B] {
     let mut rows = [&values[..0]; B];
     for b in 0..B {
         rows[b] = &values[(first + b) * len..][..len];

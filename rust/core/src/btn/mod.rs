@@ -5,6 +5,7 @@
 //! task, so no result depends on the thread count.
 
 mod features;
+mod gradient;
 mod kernel;
 mod lanes;
 mod node;

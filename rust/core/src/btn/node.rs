@@ -30,6 +30,7 @@ pub struct Workspace<'a, S: Simd> {
     sides: [Side<S>; 2],
     output: Vec<Pack<S>>,
     scratch: Vec<Pack<S>>,
+    d_parents: Vec<Pack<S>>,
 }
 
 /// Up to two parents, and their outer product.
@@ -42,8 +43,8 @@ struct Side<S: Simd> {
 impl<'a, S: Simd> Workspace<'a, S> {
     pub fn new(simd: S, pass: Pass<'a>) -> Self {
         let side = || Side { factors: Vec::new(), product: Vec::new(), d_product: Vec::new() };
-        let (table, output, scratch) = Default::default();
-        Self { simd, pass, table, sides: [side(), side()], output, scratch }
+        let (table, output, scratch, d_parents) = Default::default();
+        Self { simd, pass, table, sides: [side(), side()], output, scratch, d_parents }
     }
 
     pub fn forward(&mut self, node: &Node, weights: &[f32], output: &mut [f32]) -> Result<()> {
@@ -77,7 +78,6 @@ impl<'a, S: Simd> Workspace<'a, S> {
             load_sides(simd, pass, node, &samples, &mut self.sides);
             self.output.resize(n_out * width, simd.splat(0.0));
             load::<S>(d.output, &samples, pass.n_samples, &mut self.output);
-            self.scratch.resize(n_out * width, simd.splat(0.0));
             let [left, right] = &mut self.sides;
             let tile = Tile { simd, width, n_out, left: &left.product, right: &right.product };
             vectorized(
@@ -94,7 +94,7 @@ impl<'a, S: Simd> Workspace<'a, S> {
                 || tile.add_side_gradients(table, &self.output, d_left, d_right),
             );
             let len = pass.layer.states_in * width;
-            let d_parents = zeros(simd, &mut self.scratch, node.parents.len() * len);
+            let d_parents = zeros(simd, &mut self.d_parents, node.parents.len() * len);
             vectorized(
                 simd,
                 #[inline(always)]
