@@ -131,7 +131,7 @@ def measure(case: Case, contender: str, options: argparse.Namespace) -> Figures:
 
     def train() -> None:
         model.zero_grad()
-        nn.functional.nll_loss(model(x).log(), labels).backward()  # type: ignore[no-untyped-call]
+        nn.functional.nll_loss(model(x).log(), labels).backward()
 
     def seconds(job: Callable[[], object]) -> float:
         times: list[float] = []
@@ -184,11 +184,9 @@ def time_epoch(options: argparse.Namespace) -> None:
         1, device=options.device, compile=options.compile, n_threads=options.threads
     )
     classifier.fit(X[:1000], y[:1000])
-    for name, job in {
-        "fit": partial(classifier.fit, X, y),
-        "predict": partial(classifier.predict, X),
-    }.items():
-        report(name, best_time(job, 1), "s", at_most=None if options.device == "cpu" else 1)
+    seconds = best_time(lambda: classifier.fit(X, y), 1)
+    report("fit", seconds, "s", at_most=None if options.device == "cpu" else 1)
+    report("predict", best_time(lambda: classifier.predict(X), 1), "s")
 
 
 def main() -> None:

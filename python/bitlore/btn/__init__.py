@@ -8,6 +8,7 @@ if find_spec("torch") is None:
     )
 
 from bitlore.btn.features import FeatureMap
+from bitlore.btn.files import read_examples
 from bitlore.btn.layers import Pool, Pool2x2, PoolColumns, PoolRows
 from bitlore.btn.networks import Network, btn1, btn2, tree
 from bitlore.btn.presets import PRESETS
@@ -24,5 +25,6 @@ __all__ = [
     "Rotation",
     "btn1",
     "btn2",
+    "read_examples",
     "tree",
 ]

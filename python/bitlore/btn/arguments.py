@@ -1,29 +1,22 @@
 """Checks of single arguments that only networks and their training take."""
 
-from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
 
-from bitlore._arguments import whole_number
+from bitlore._arguments import number, positive_count, whole_number
 from bitlore.errors import InputError
 
 
-def required_count(name: str, value: object, least: int = 1) -> int:
-    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
-        raise InputError(f"{name} must be a whole number of at least {least}, not {value!r}")
-    return int(value)
-
-
 def share(name: str, value: object) -> float:
-    if not isinstance(value, Real) or not 0 <= float(value) < 1:
+    if not 0 <= (part := number(name, value)) < 1:
         raise InputError(f"{name} must be a number from 0 up to, but below, 1; not {value!r}")
-    return float(value)
+    return part
 
 
 def counts(name: str, value: object) -> list[int]:
     """One count or several, as a list."""
-    return [required_count(name, n) for n in np.array(value, object).ravel().tolist() or [value]]
+    return [positive_count(name, n) for n in np.array(value, object).ravel().tolist() or [value]]
 
 
 def draw_seed(random_state: Any) -> int:

@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
 from bitlore._files import PathLike, about, check_replaceable
 from bitlore._input import Table
@@ -20,10 +20,11 @@ from bitlore._saving import Saved
 from bitlore.btn import fitting, prediction
 from bitlore.btn.arguments import draw_seed
 from bitlore.btn.devices import Device, find_device, moved, using_threads
-from bitlore.btn.inputs import Inputs, Rows, Scaling, as_input_error, encode_labels
+from bitlore.btn.inputs import Inputs, encode_labels
 from bitlore.btn.networks import Network
 from bitlore.btn.recipe import settle_recipe
-from bitlore.btn.training import seeded
+from bitlore.btn.scaling import Rows, Scaling
+from bitlore.btn.training import DivergedError, seeded
 from bitlore.errors import InputError
 from bitlore.graph import FactorGraph
 
@@ -117,23 +118,27 @@ class BTNClassifier(Saved, ClassifierMixin, BaseEstimator):  # type: ignore[misc
         classes, labels = encode_labels(y, shape[0])
         recipe, seed = settle_recipe(self.get_params(), shape), draw_seed(self.random_state)
         network = recipe.build(shape[1:], len(classes), seeded(seed, 0))
-        model = fitting.Model(recipe, seed, classes, Scaling.fit(inputs, self.scale), network)
-        fitted = copy(self)
-        validate_data(fitted, X if inputs.names else inputs.values, skip_check_array=True)
+        scaling = Scaling.fit(inputs, self.scale)
+        model = fitting.Model(recipe, seed, inputs.names, classes, scaling, network)
         if self.checkpoint is not None:
             digest = fitting.digest(inputs, labels, model)
             model = self._resumed(self.checkpoint, model, digest)
         with (
             using_threads(self.n_threads),
             reporting(self.progress, is_one_stage=True) as report,
-            torch.enable_grad(),  # type: ignore[no-untyped-call]
+            torch.enable_grad(),
         ):
             epochs = fitting.train_epochs(model, inputs, labels, device, self.compile, report)
-            for model in epochs:
-                if self.checkpoint is not None:
-                    fitted._adopt(replace(model, digest=digest)).save(self.checkpoint)
-        self.__dict__ = vars(fitted._adopt(replace(model, progress=None, digest=None)))
-        return self
+            try:
+                for model in epochs:
+                    if self.checkpoint is not None:
+                        copy(self)._adopt(replace(model, digest=digest)).save(self.checkpoint)
+            except DivergedError as error:
+                if self.checkpoint is None or not model.n_epochs:
+                    raise
+                safe = f"The first {model.n_epochs} epochs are safe in {self.checkpoint}"
+                raise DivergedError(f"{error}. {safe}") from None
+        return self._adopt(replace(model, progress=None, digest=None))
 
     def _resumed(self, path: PathLike, new: fitting.Model, digest: str) -> fitting.Model:
         check_replaceable(path)
@@ -151,6 +156,10 @@ class BTNClassifier(Saved, ClassifierMixin, BaseEstimator):  # type: ignore[misc
         self._model = model
         self.classes_, self.network_ = model.classes, model.network
         self.beta_, self.history_ = model.beta, model.history
+        self.n_features_in_ = model.network.shape[0]
+        self.__dict__.pop("feature_names_in_", None)
+        if model.names:
+            self.feature_names_in_ = np.array(model.names, object)
         return self
 
     def predict(self, X: Table) -> NDArray[Any]:
@@ -175,9 +184,8 @@ class BTNClassifier(Saved, ClassifierMixin, BaseEstimator):  # type: ignore[misc
         """The Bayesian network for one input. The marginal of its last variable, "class", is
         `network_proba`."""
         network, values = self._prepare_one(x)
-        names = getattr(self, "feature_names_in_", None)
         classes = [str(label) for label in self.classes_]
-        return network.to_factor_graph(values, None if names is None else list(names), classes)
+        return network.to_factor_graph(values, self._model.names, classes)
 
     def influence(self, x: Table) -> NDArray[np.float64]:
         """For each value of one input, how far the predicted class's log odds would fall if it
@@ -199,31 +207,19 @@ class BTNClassifier(Saved, ClassifierMixin, BaseEstimator):  # type: ignore[misc
         network, values = self._prepare_one(x)
         logs = prediction.tempered_logs(network(values).detach().double(), self.beta_)[0]
         title = f"{self.classes_[logs.argmax()]}, with probability {np.exp(logs.max()):.3f}"
-        names = getattr(self, "feature_names_in_", None)
-        return plot_influence(values[0].numpy(), self.influence(x), title, names)
+        return plot_influence(values[0].numpy(), self.influence(x), title, self._model.names)
 
     def _prepare(self, X: Table, device: torch.device) -> tuple[Network, Rows]:
         check_is_fitted(self)
-        inputs, shape = Inputs.of(X), self.network_.shape
-        if inputs.values.ndim == 2 == len(shape) + 1:
-            with as_input_error():
-                table = X if inputs.names else inputs.values
-                validate_data(self, table, reset=False, skip_check_array=True)
-        if inputs.values.shape[1:] != shape:
-            wanted = ", ".join(map(str, ("n", *shape)))
-            raise InputError(
-                f"X must be shaped ({wanted}) as in training, not {inputs.values.shape}"
-            )
-        return moved(self.network_, device), self._model.scaling.on_device(inputs, device)
+        inputs = Inputs.of(X)
+        inputs.check_like(self.network_.shape, self._model.names)
+        return moved(self.network_, device), self._model.scaling.apply(inputs, device)
 
     def _prepare_one(self, x: Table) -> tuple[Network, torch.Tensor]:
         check_is_fitted(self)
         if np.shape(x) == self.network_.shape:
-            x = (
-                x.to_frame().T.infer_objects()
-                if hasattr(x, "iloc") and x.ndim == 1
-                else np.asanyarray(x)[None]
-            )
+            is_series = hasattr(x, "iloc") and x.ndim == 1
+            x = x.to_frame().T.infer_objects() if is_series else np.asanyarray(x)[None]
         network, data = self._prepare(x, torch.device("cpu"))
         if len(data) != 1:
             raise InputError(
@@ -247,20 +243,11 @@ class BTNClassifier(Saved, ClassifierMixin, BaseEstimator):  # type: ignore[misc
         parameters["checkpoint"] = None
         if isinstance(self.random_state, np.random.RandomState | np.random.Generator):
             parameters["random_state"] = self._model.seed
-        names = getattr(self, "feature_names_in_", None)
-        return {
-            "parameters": parameters,
-            "names": None if names is None else list(names),
-            "model": self._model.state(),
-        }
+        return {"parameters": parameters, "model": self._model.state()}
 
     @classmethod
     def _from_state(cls, state: dict[str, Any]) -> Self:
         parameters = state["parameters"]
         if isinstance(parameters["chi"], list):
             parameters["chi"] = tuple(parameters["chi"])
-        classifier = cls(**parameters)._adopt(fitting.Model.from_state(state["model"]))
-        classifier.n_features_in_ = classifier.network_.shape[0]
-        if state["names"] is not None:
-            classifier.feature_names_in_ = np.array(state["names"], dtype=object)
-        return classifier
+        return cls(**parameters)._adopt(fitting.Model.from_state(state["model"]))

@@ -54,7 +54,7 @@ def _contract_group(parents: Sequence[Tensor], tables: Tensor) -> Tensor:
     if not half:
         return partial
     left = _outer_product(parents[:half])
-    return (partial.unflatten(1, tables.shape[1:3]) * left.unsqueeze(2)).sum(1)
+    return (torch.unflatten(partial, 1, tables.shape[1:3]) * left.unsqueeze(2)).sum(1)
 
 
 def _outer_product(factors: Sequence[Tensor]) -> Tensor:

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from bitlore import _core
-from bitlore.btn.arguments import required_count
+from bitlore._arguments import positive_count
 from bitlore.btn.devices import Device, find_device
 from bitlore.btn.native import as_array, call_core, fits_core, new_array, runner
 from bitlore.errors import InputError
@@ -41,9 +41,9 @@ class FeatureMap(nn.Module):
         dtype: torch.dtype | None = None,
     ) -> None:
         super().__init__()
-        self.d = required_count("d", d, least=2)
-        if d > MAX_STATES:
-            raise InputError(f"d must be at most {MAX_STATES}, not {d}")
+        self.d = positive_count("d", d)
+        if not 2 <= d <= MAX_STATES:
+            raise InputError(f"d must be from 2 to {MAX_STATES}, not {d}")
         missing = torch.full((math.prod(shape), d), 1 / d, device=find_device(device), dtype=dtype)
         self.register_buffer("missing", missing)
 
@@ -54,7 +54,7 @@ class FeatureMap(nn.Module):
                 f"fit the map's own shape, but it is {tuple(x.shape)}"
             )
         grid = x.shape[1:] if x.ndim == 4 else (1, *x.shape[1:])
-        return self.encode(check_values(x)).unflatten(0, grid).permute(4, 0, 3, 1, 2)
+        return torch.unflatten(self.encode(check_values(x)), 0, grid).permute(4, 0, 3, 1, 2)
 
     def encode(self, x: Tensor) -> Tensor:
         """The distributions as (position, state, sample), without a check of the values."""

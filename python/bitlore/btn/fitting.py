@@ -2,7 +2,7 @@
 
 import hashlib
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Self
 
@@ -11,10 +11,11 @@ import torch
 from numpy.typing import NDArray
 
 from bitlore.btn.devices import moved
-from bitlore.btn.inputs import Inputs, Scaling
+from bitlore.btn.inputs import Inputs
 from bitlore.btn.networks import Network
 from bitlore.btn.prediction import batches, calibrate, network_outputs, tempered_logs
 from bitlore.btn.recipe import Recipe
+from bitlore.btn.scaling import Scaling
 from bitlore.btn.training import Trainer
 from bitlore.errors import InputError
 
@@ -28,13 +29,14 @@ class Model:
 
     recipe: Recipe
     seed: int
+    names: Sequence[str] | None
     classes: NDArray[Any]
     scaling: Scaling
     network: Network
     beta: float = 1.0
     history: dict[str, list[float]] = field(default_factory=dict)
     # Only a checkpoint has these: the optimiser's state, and a digest of the data.
-    progress: dict[str, Any] | None = None
+    progress: list[NDArray[np.float32]] | None = None
     digest: str | None = None
 
     @property
@@ -57,7 +59,7 @@ class Model:
         recipe, classes = Recipe(**state["recipe"]), state["classes"]
         network = recipe.build(state.pop("shape"), len(classes), torch.Generator())
         network.load_state_dict({k: torch.tensor(v) for k, v in state["network"].items()})
-        built = {
+        built: dict[str, Any] = {
             "recipe": recipe,
             "classes": np.array(classes, object) if isinstance(classes, list) else classes,
             "scaling": Scaling(**state["scaling"]),
@@ -100,7 +102,9 @@ def split_rows(labels: NDArray[np.intp], fraction: float, seed: int) -> NDArray[
     ranks = np.arange(len(labels)) - np.repeat(sizes.cumsum() - sizes, sizes)
     is_held_out = np.empty(len(labels), bool)
     is_held_out[order] = ranks + 1 <= np.repeat(sizes * fraction, sizes)
-    return is_held_out & (is_held_out.sum() >= _LEAST_VALIDATION_ROWS)
+    return (
+        is_held_out if is_held_out.sum() >= _LEAST_VALIDATION_ROWS else np.zeros_like(is_held_out)
+    )
 
 
 def train_epochs(
@@ -113,7 +117,7 @@ def train_epochs(
 ) -> Iterator[Model]:
     """Train the epochs that the model lacks, and yield it after each, with its progress."""
     recipe, first = model.recipe, model.n_epochs
-    data = model.scaling.on_device(inputs, device)
+    data = model.scaling.apply(inputs, device)
     is_held_out = split_rows(labels, recipe.validation_fraction, model.seed)
     training_rows, validation_rows, targets = (
         torch.from_numpy(array).to(device)

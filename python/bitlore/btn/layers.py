@@ -6,8 +6,7 @@ from typing import ClassVar
 import torch
 from torch import Tensor, nn
 
-from bitlore._arguments import check_choice
-from bitlore.btn.arguments import required_count
+from bitlore._arguments import check_choice, positive_count
 from bitlore.btn.contraction import contract
 from bitlore.btn.devices import Device, find_device
 from bitlore.btn.tables import INITS, TABLE_MAPS, initial_weights
@@ -18,7 +17,7 @@ MAX_WEIGHTS = 2**28
 
 
 class Pool(nn.Module):
-    """Each output position has its own table P(child | parents), and passes on the child's marginal.
+    """Each position has its own table P(child | parents), and passes on the child's marginal.
 
     Takes (n, channels, states, height, width), or the same with channels and states merged.
 
@@ -65,10 +64,10 @@ class Pool(nn.Module):
         super().__init__()
         self.shape = check_grid(shape)
         self.output_shape = pooled_shape(self.shape, self.window)
-        self.states_in = states_in = required_count("states_in", states_in)
-        self.states_out = states_out = required_count("states_out", states_out)
-        self.channels_in = channels_in = required_count("channels_in", channels_in)
-        self.channels_out = channels_out = required_count("channels_out", channels_out)
+        self.states_in = states_in = positive_count("states_in", states_in)
+        self.states_out = states_out = positive_count("states_out", states_out)
+        self.channels_in = channels_in = positive_count("channels_in", channels_in)
+        self.channels_out = channels_out = positive_count("channels_out", channels_out)
         check_choice("init", init, INITS)
         check_choice("table_map", table_map, TABLE_MAPS)
         check_choice("edges", edges, ("exact", "copy"))
@@ -130,7 +129,7 @@ class Pool(nn.Module):
             0, sum(self.wiring.node_rows[:place]), self.wiring.node_rows[place]
         )
         arity = len(self.wiring.nodes[place].parents)
-        return self._tables(weights).unflatten(0, (self.states_in,) * arity)
+        return torch.unflatten(self._tables(weights), 0, (self.states_in,) * arity)
 
     def _tables(self, weights: Tensor) -> Tensor:
         return TABLE_MAPS[self.table_map][0](weights)
@@ -143,7 +142,7 @@ class Pool(nn.Module):
 
 
 class Pool2x2(Pool):
-    """Output (r, c) has the parents (2r, 2c), (2r+1, 2c), (2r, 2c+1) and (2r+1, 2c+1). See `Pool`."""
+    """Output (r, c) has the parents (2r, 2c), (2r+1, 2c), (2r, 2c+1), (2r+1, 2c+1). See `Pool`."""
 
     window = (2, 2)
 
@@ -163,4 +162,4 @@ class PoolColumns(Pool):
 def check_grid(shape: Sequence[int]) -> tuple[int, int]:
     if not isinstance(shape, Sequence) or len(shape) != 2:
         raise InputError(f"shape must be a height and a width, not {shape!r}")
-    return required_count("the height", shape[0]), required_count("the width", shape[1])
+    return positive_count("the height", shape[0]), positive_count("the width", shape[1])

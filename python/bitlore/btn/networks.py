@@ -7,7 +7,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from bitlore.btn.arguments import counts, required_count
+from bitlore._arguments import positive_count
+from bitlore.btn.arguments import counts
 from bitlore.btn.contraction import contract
 from bitlore.btn.features import FeatureMap, check_values
 from bitlore.btn.layers import Pool, Pool2x2, PoolColumns, PoolRows, check_grid
@@ -49,7 +50,7 @@ class Network(nn.Module):
             raise InputError(f"a network takes init, {', '.join(_OPTIONS)}; not {min(unknown)}")
         grid = check_grid((1, *shape) if isinstance(shape, Sequence) and len(shape) == 1 else shape)
         self.shape = tuple(map(int, shape))
-        self.n_classes = required_count("n_classes", n_classes)
+        self.n_classes = positive_count("n_classes", n_classes)
         hidden = counts("chi", chi)
         self.features = FeatureMap(
             d, grid, device=options.get("device"), dtype=options.get("dtype")
@@ -95,7 +96,9 @@ class Network(nn.Module):
             raise InputError(f"x must be one input, shaped {self.shape}, not {tuple(x.shape)}")
         x = x.reshape(1, -1)
         priors = self.features.encode(check_values(x))[:, :, 0].double().cpu().numpy()
-        factors = [((variable,), prior) for variable, prior in enumerate(priors)]
+        factors: list[tuple[tuple[int, ...], Any]] = [
+            ((variable,), prior) for variable, prior in enumerate(priors)
+        ]
         labels = list(names or (_label("x", place) for place in np.ndindex(self.shape)))
         first_parent = 0
         for depth, layer in enumerate(self.layers, 1):
@@ -163,5 +166,5 @@ def tree(
     d: int, chi: int | Sequence[int], n_features: int, n_classes: int, **options: Any
 ) -> Network:
     """A binary tree over flat vectors, which joins neighbours first. See `Network`."""
-    n_features = required_count("n_features", n_features)
+    n_features = positive_count("n_features", n_features)
     return Network([PoolColumns], d, chi, (n_features,), n_classes, **options)

@@ -9,8 +9,8 @@ from scipy.optimize import minimize_scalar
 from torch import Tensor
 from torch.nn import functional
 
-from bitlore.btn.inputs import Rows
 from bitlore.btn.networks import Network
+from bitlore.btn.scaling import Rows
 
 _FLOOR = 1e-12
 _BETA_RANGE = (1e-2, 1e4)
@@ -26,7 +26,7 @@ def log_of(probabilities: Tensor) -> Tensor:
 def batches(network: Network, rows: Tensor) -> tuple[Tensor, ...]:
     states = _BATCH_STATES.get(rows.device.type, _BATCH_STATES["other"])
     multiple = states // (network.features.missing.numel() * _LEAST_BATCH)
-    return rows.split(_LEAST_BATCH * min(max(multiple, 1), 64))
+    return torch.split(rows, _LEAST_BATCH * min(max(multiple, 1), 64))
 
 
 @torch.no_grad()
@@ -64,7 +64,7 @@ def influence(network: Network, x: Tensor, beta: float) -> NDArray[np.float64]:
     The output is linear in each value's distribution, so a gradient for each class gives them all.
     """
     features = network.features
-    with torch.enable_grad():  # type: ignore[no-untyped-call]
+    with torch.enable_grad():
         states = features.encode(x).repeat(1, 1, network.n_classes).requires_grad_()
         outputs = network.propagate(states).diagonal()
         (slopes,) = torch.autograd.grad(outputs.sum(), states)

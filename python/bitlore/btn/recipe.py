@@ -7,8 +7,8 @@ from typing import Any
 
 import torch
 
-from bitlore._arguments import check_choice, positive_number, whole_number
-from bitlore.btn.arguments import counts, required_count, share
+from bitlore._arguments import check_choice, flag, positive_count, positive_number, whole_number
+from bitlore.btn.arguments import counts, share
 from bitlore.btn.networks import Network, btn1, btn2, tree
 from bitlore.errors import InputError
 
@@ -16,7 +16,7 @@ _AUTO_EPOCHS = 10
 # Small data sets get more epochs, to make this many steps, but no more than the most.
 _AUTO_STEPS = 1500
 _AUTO_MOST_EPOCHS = 300
-_AUTO_CHI = {"btn1": (4, 8), "btn2": (4, 8, 8, 16), "tree": (8, 16)}
+_AUTO_CHI = {"btn1": (4, 8), "btn2": (4, 8, 8, 16), "tree": (4, 8, 8, 16)}
 
 
 @dataclass(frozen=True)
@@ -58,15 +58,15 @@ def settle_recipe(parameters: dict[str, Any], shape: Sequence[int]) -> Recipe:
     }.items():
         check_choice(name, given[name], choices)
     for name, check in {
-        "d": required_count,
-        "batch_size": required_count,
+        "d": positive_count,
+        "batch_size": positive_count,
         "learning_rate": positive_number,
         "masking": share,
         "validation_fraction": share,
         "shift": whole_number,
+        "flip": flag,
     }.items():
         given[name] = check(name, given[name])
-    given["flip"] = bool(given["flip"])
 
     has_images = len(shape) == 3
     if given["network"] == "auto":
@@ -84,7 +84,7 @@ def settle_recipe(parameters: dict[str, Any], shape: Sequence[int]) -> Recipe:
     if _is_auto(given["epochs"]):
         enough = math.ceil(_AUTO_STEPS / math.ceil(shape[0] / given["batch_size"]))
         given["epochs"] = min(max(_AUTO_EPOCHS, enough), _AUTO_MOST_EPOCHS)
-    given["epochs"] = required_count("epochs", given["epochs"])
+    given["epochs"] = positive_count("epochs", given["epochs"])
     return Recipe(**given)
 
 

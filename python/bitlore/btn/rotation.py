@@ -28,12 +28,16 @@ class Rotation(torch.optim.Optimizer):
             loss = closure() if closure else None
         for group in self.param_groups:
             for fibres in group["params"]:
-                if fibres.grad is not None:
-                    along = _dot(fibres, fibres.grad) / (_dot(fibres, fibres) + _EPSILON)
-                    tangent = torch.addcmul(fibres.grad, fibres, along, value=-1)
-                    fibres.addcdiv_(tangent, _length(tangent), value=-group["lr"])
-                    fibres.div_(_length(fibres))
+                rotate(fibres, group["lr"])
         return loss
+
+
+def rotate(fibres: Tensor, rate: float) -> None:
+    if fibres.grad is not None:
+        along = _dot(fibres, fibres.grad) / (_dot(fibres, fibres) + _EPSILON)
+        tangent = torch.addcmul(fibres.grad, fibres, along, value=-1)
+        fibres.addcdiv_(tangent, _length(tangent), value=-rate)
+        fibres.div_(_length(fibres))
 
 
 def unit_fibres(fibres: Tensor) -> Tensor:

@@ -6,31 +6,59 @@ from typing import Any
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn import functional
+from torch.optim.adam import adam
 
-from bitlore.btn.inputs import Rows
 from bitlore.btn.networks import Network
 from bitlore.btn.prediction import log_of
 from bitlore.btn.recipe import Recipe
-from bitlore.btn.rotation import Rotation, unit_fibres
+from bitlore.btn.rotation import rotate, unit_fibres
+from bitlore.btn.scaling import Rows
 from bitlore.errors import BitloreError
 
 _FIRST_BETA = 32.0
 _BETA_RATE = 0.02
 _WARM_UP = 0.03
-_LABEL_SMOOTHING = 0.0
 # A masked input loses a share of its values that is uniform from 0 to this.
-_MOST_MASKED = 0.9
+_MOST_MASKED = 0.7
 # Reading the loss makes a GPU wait, and rescaling fibres costs a pass over them.
 _STEPS_BETWEEN_CHECKS = 16
-_ADAM_STATE = ("step", "exp_avg", "exp_avg_sq")
+_ADAM: dict[str, Any] = {
+    "beta1": 0.9,
+    "beta2": 0.99,
+    "eps": 1e-7,
+    "weight_decay": 0,
+    "amsgrad": False,
+    "maximize": False,
+}
+
+
+class DivergedError(BitloreError):
+    """The loss or the weights are no longer numbers."""
 
 
 def seeded(seed: int, *stream: int, device: torch.device | str = "cpu") -> torch.Generator:
     """A generator for one of a seed's independent streams."""
     state = np.random.SeedSequence(seed, spawn_key=stream).generate_state(1, np.uint64)
     return torch.Generator(device).manual_seed(int(state[0]))
+
+
+class _Adam:
+    """torch's Adam without its optimiser class, whose first use takes seconds of imports."""
+
+    def __init__(self, parameters: list[Tensor]) -> None:
+        self._parameters = parameters
+        self._means = [torch.zeros_like(each) for each in parameters]
+        self._squares = [torch.zeros_like(each) for each in parameters]
+        self._steps = [each.new_zeros(()) for each in parameters]
+        self.memory = self._means + self._squares + self._steps
+
+    def step(self, rate: float) -> None:
+        gradients: list[Any] = [each.grad for each in self._parameters]
+        lists = (self._parameters, gradients, self._means, self._squares)
+        adam(*lists, [], self._steps, fused=True, lr=rate, **_ADAM)
 
 
 class Trainer:
@@ -42,17 +70,9 @@ class Trainer:
         first = math.log(_FIRST_BETA)
         self.log_beta = torch.tensor(first, dtype=torch.float32, device=self.device)
         self.log_beta.requires_grad_(recipe.loss == "tempered")
-        weights = {"params": list(network.parameters()), "lr": recipe.learning_rate}
-        groups: list[dict[str, Any]] = [{"params": [self.log_beta], "lr": _BETA_RATE}]
-        self.optimizers: list[torch.optim.Optimizer] = []
-        if recipe.optimizer == "rotation":
-            self.optimizers.append(Rotation([weights]))
-        else:
-            groups.append(weights)
-        is_fused = self.device.type in ("cpu", "cuda")
-        self.adam = torch.optim.Adam(groups, betas=(0.9, 0.99), eps=1e-12, fused=is_fused)
-        self.optimizers.append(self.adam)
-        self._rates = [(g, g["lr"]) for each in self.optimizers for g in each.param_groups]
+        self._weights = list(network.parameters())
+        self._weights_adam = _Adam(self._weights if recipe.optimizer == "adam" else [])
+        self._beta_adam = _Adam([self.log_beta] if self.log_beta.requires_grad else [])
         self._score = torch.compile(self._loss_and_hits) if compile else self._loss_and_hits
 
     def run_epoch(
@@ -70,18 +90,15 @@ class Trainer:
         batches = rows[order].tensor_split(math.ceil(len(rows) / self.recipe.batch_size))
         totals, n_seen = torch.zeros(2, device=self.device), 0
         for number, batch in enumerate(batches, 1):
-            self._set_rates(epoch * len(batches) + number, self.recipe.epochs * len(batches))
             batch_loss, hits = self._score(self._vary(data[batch], generator), labels[batch])
-            batch_loss.backward()  # type: ignore[no-untyped-call]
-            for optimizer in self.optimizers:
-                optimizer.step()
-                optimizer.zero_grad()
+            batch_loss.backward()
+            self._update(epoch * len(batches) + number, self.recipe.epochs * len(batches))
             totals += torch.stack([batch_loss.detach() * len(batch), hits])
             n_seen += len(batch)
             if number % _STEPS_BETWEEN_CHECKS == 0 or number == len(batches):
                 loss, accuracy = (totals / n_seen).tolist()
                 if not (math.isfinite(loss) and self._rescale_fibres()):
-                    raise BitloreError(
+                    raise DivergedError(
                         f"the loss turned NaN in epoch {epoch + 1}; try a learning_rate below "
                         f"{self.recipe.learning_rate:g}"
                     )
@@ -90,20 +107,26 @@ class Trainer:
 
     def _loss_and_hits(self, x: Tensor, labels: Tensor) -> tuple[Tensor, Tensor]:
         scores = self.network.propagate(self.network.features.encode(x))
-        smoothing = 0.0
         # The paper takes the probabilities themselves for logits.
         if self.recipe.loss != "paper":
             scores = log_of(scores)
         if self.recipe.loss == "tempered":
-            scores, smoothing = scores * self.log_beta.exp(), _LABEL_SMOOTHING
-        loss = functional.cross_entropy(scores, labels, label_smoothing=smoothing)
+            scores = scores * self.log_beta.exp()
+        loss = functional.cross_entropy(scores, labels)
         return loss, (scores.argmax(1) == labels).sum(dtype=loss.dtype)
 
-    def _set_rates(self, step: int, n_steps: int) -> None:
+    @torch.no_grad()
+    def _update(self, step: int, n_steps: int) -> None:
+        pace = 1.0
         if self.recipe.schedule == "linear":
-            rising, falling = step / _WARM_UP, (n_steps + 1 - step) / (1 - _WARM_UP)
-            for group, rate in self._rates:
-                group["lr"] = rate * min(rising, falling, n_steps) / n_steps
+            pace = min(step / _WARM_UP, (n_steps + 1 - step) / (1 - _WARM_UP), n_steps) / n_steps
+        self._beta_adam.step(pace * _BETA_RATE)
+        self._weights_adam.step(pace * self.recipe.learning_rate)
+        for weights in self._weights:
+            if self.recipe.optimizer == "rotation":
+                rotate(weights, pace * self.recipe.learning_rate)
+            weights.grad = None
+        self.log_beta.grad = None
 
     def _vary(self, x: Tensor, generator: torch.Generator) -> Tensor:
         """Mirror, move and mask some of a batch."""
@@ -131,24 +154,16 @@ class Trainer:
     def _rescale_fibres(self) -> bool:
         """Keep Adam's steps the same angle, and tell whether the weights are still numbers."""
         total = self.log_beta.exp()
-        for weights in self.network.parameters():
+        for weights in self._weights:
             total = total + weights.copy_(unit_fibres(weights)).sum()
         return bool(total.isfinite())
 
-    def state(self) -> dict[str, Any]:
-        moments = self.adam.state_dict()["state"]
-        return {
-            "log_beta": self.log_beta.item(),
-            "adam": [
-                [index, *(state[name].numpy(force=True) for name in _ADAM_STATE)]
-                for index, state in moments.items()
-            ],
-        }
+    def _memory(self) -> list[Tensor]:
+        return [self.log_beta.detach(), *self._beta_adam.memory, *self._weights_adam.memory]
 
-    def restore(self, state: dict[str, Any]) -> None:
-        self.log_beta.detach().fill_(state["log_beta"])
-        moments = {
-            index: dict(zip(_ADAM_STATE, map(torch.tensor, arrays), strict=True))
-            for index, *arrays in state["adam"]
-        }
-        self.adam.load_state_dict({**self.adam.state_dict(), "state": moments})
+    def state(self) -> list[NDArray[np.float32]]:
+        return [tensor.numpy(force=True) for tensor in self._memory()]
+
+    def restore(self, state: list[NDArray[np.float32]]) -> None:
+        for tensor, saved in zip(self._memory(), state, strict=True):
+            tensor.copy_(torch.tensor(saved))

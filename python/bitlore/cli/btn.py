@@ -1,0 +1,224 @@
+"""Train a Bayesian tensor network, or classify with one."""
+
+from argparse import SUPPRESS, ArgumentParser, Namespace
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from itertools import count
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+import bitlore
+from bitlore._arguments import check_choice
+from bitlore._files import about, all_or_nothing, csv_bytes, without_compression, write_bytes
+from bitlore._text import share_text
+from bitlore.categories import spell
+from bitlore.cli import common, tables
+
+if TYPE_CHECKING:
+    from bitlore.btn.classifier import BTNClassifier
+
+_DATA = "IDX file or folder of them, .npz, .npy, or CSV"
+
+
+def _counts(text: str) -> tuple[int, ...]:
+    return tuple(map(common.count, text.split(",")))
+
+
+def _number_or_word(text: str) -> float | str:
+    with suppress(ValueError):
+        return float(text)
+    return text
+
+
+# Parameters of `BTNClassifier`, which checks them: each one's type and help.
+_SETTINGS: dict[str, tuple[Callable[[str], object], str]] = {
+    "epochs": (common.count, "default: chosen by the data's size"),
+    "network": (str, "btn1 or btn2 for images, tree for rows"),
+    "d": (common.count, "states of an input"),
+    "chi": (_counts, "states of a hidden node; or for each layer, such as 4,8"),
+    "init": (str, "average, dirichlet, randn or rand"),
+    "edges": (str, "exact or copy"),
+    "scale": (_number_or_word, "the largest possible value; or 'columns' for each one's own range"),
+    "optimizer": (str, "adam or rotation"),
+    "learning_rate": (float, "at its highest"),
+    "schedule": (str, "linear or constant"),
+    "batch_size": (common.count, "inputs in a step"),
+    "loss": (str, "tempered, likelihood or paper"),
+    "masking": (float, "the share of training inputs that lose values"),
+    "shift": (int, "move training images by up to so many pixels"),
+    "validation_fraction": (float, "the share held out"),
+}
+_SWITCHES = {"flip": "mirror half of the training images", "compile": "use torch.compile"}
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    actions = parser.add_subparsers(title="actions", metavar="ACTION", required=True)
+    train, predict = (
+        actions.add_parser(action.__name__[1:], help=action.__doc__, description=action.__doc__)
+        for action in (_train, _predict)
+    )
+    train.set_defaults(action=_train)
+    add = train.add_argument
+    add("data", type=Path, metavar="DATA", help=_DATA)
+    add("--test", type=Path, metavar="DATA", help="score the model on these afterwards")
+    add("--shape", type=common.shape, metavar="HxW", help="the rows are images of this size")
+    add("--checkpoint", type=Path, metavar="FILE", help="write after each epoch, and resume from")
+    add = train.add_argument_group("settings", "These override a preset's.").add_argument
+    add("--preset", help="the paper's btn1-rotation, btn1-adam, btn2-rotation or btn2-adam")
+    for name, (kind, text) in _SETTINGS.items():
+        add(f"--{name.replace('_', '-')}", type=kind, default=SUPPRESS, help=text)
+    for name, text in _SWITCHES.items():
+        add(f"--{name}", action="store_true", default=SUPPRESS, help=text)
+
+    predict.set_defaults(action=_predict)
+    add = predict.add_argument
+    add("model", type=Path, metavar="MODEL", help="a saved model or a checkpoint")
+    add("data", type=Path, metavar="DATA", help=_DATA)
+    add("--out", type=Path, metavar="FILE", help="write every row's probabilities as CSV")
+    add("--explain", type=int, metavar="ROW", help="plot what moved this row (from 0) instead")
+
+    for action in (train, predict):
+        action.add_argument("--labels", type=Path, metavar="FILE", help="IDX or .npy file")
+        action.add_argument(
+            "--device", default="auto", help="default: cuda if there is one, or cpu"
+        )
+        tables.add_table_options(action)
+        common.add_shared_options(action)
+
+
+def run(options: Namespace) -> None:
+    options.action(options)
+
+
+def _train(options: Namespace) -> None:
+    """Train a classifier and save it. --plot draws its learning curves."""
+    from bitlore.btn.inputs import encode_labels
+    from bitlore.cli.examples import read, require_labels
+
+    options.save = options.save or _free_name(options.data)
+    common.check_outputs(
+        options, options.data, options.test, options.labels, out=options.checkpoint
+    )
+    settings = {
+        name: getattr(options, name) for name in (*_SETTINGS, *_SWITCHES) if name in options
+    }
+    if options.preset:
+        check_choice("--preset", options.preset, bitlore.btn.PRESETS)
+        settings = bitlore.btn.PRESETS[options.preset] | settings
+    model = bitlore.BTNClassifier(
+        device=options.device,
+        random_state=options.seed,
+        checkpoint=options.checkpoint,
+        **settings | common.run_options(options),
+    )
+    X, y = read(options.data, "train", options, options.shape, labels=options.labels)
+    y = require_labels(options.data, y)
+    with about(options.data):
+        encode_labels(y, len(y))
+    if options.test:
+        test_X, test_y = read(options.test, "test", options, X.values.shape[1:], X.names)
+        test_y = require_labels(options.test, test_y)
+    model.fit(X, y)
+    # A fault in the plot or the test set must not cost the model.
+    model.save(options.save)
+    common.note(options, f"The model is in {options.save}")
+    if options.plot:
+        common.save_plot(model.plot, options.plot)
+    results: dict[str, Any] = {
+        "classes": model.classes_,
+        "beta": model.beta_,
+        "history": model.history_,
+    }
+    if options.test:
+        results["test"] = _scores(model, test_y, model.predict(test_X))
+    if options.json:
+        common.print_json(results)
+        return
+    _print_history(model.history_)
+    if options.test:
+        _print_scores(results["test"])
+
+
+def _predict(options: Namespace) -> None:
+    """Classify inputs, and score them if they have labels. --plot draws the confusion matrix."""
+    from bitlore.cli.examples import read, require_labels
+
+    if options.save:
+        raise bitlore.InputError("predict makes nothing to --save; --out writes the predictions")
+    if options.explain is not None and not options.plot:
+        raise bitlore.InputError("--explain needs --plot FILE")
+    common.check_outputs(options, options.model, options.data, options.labels, out=options.out)
+    model = bitlore.load(options.model)
+    if not isinstance(model, bitlore.BTNClassifier):
+        raise bitlore.InputError(f"{options.model}: this is not a model from `bitlore btn train`")
+    model.set_params(device=options.device, **common.run_options(options))
+    names = tuple(getattr(model, "feature_names_in_", ()))
+    X, y = read(options.data, "test", options, model.network_.shape, names, options.labels)
+    if options.plot and options.explain is None:
+        require_labels(options.data, y)
+    if not 0 <= (options.explain or 0) < len(X.values):
+        raise bitlore.InputError(f"--explain must be a row from 0 to {len(X.values) - 1}")
+    probabilities = model.predict_proba(X)
+    predictions = model.classes_[probabilities.argmax(1)]
+    scores = {} if y is None else _scores(model, y, predictions)
+
+    with all_or_nothing():
+        if options.out:
+            header = ["prediction", *(f"p({label})" for label in model.classes_)]
+            rows = zip(predictions.tolist(), probabilities.tolist(), strict=True)
+            write_bytes(options.out, csv_bytes([header, *([label, *p] for label, p in rows)]))
+        if options.explain is not None:
+            x = replace(X, values=X.values[[options.explain]])
+            common.save_plot(lambda: model.plot_influence(x), options.plot)
+        elif options.plot:
+            from bitlore.plot import plot_confusion
+
+            matrix, classes = scores["confusion_matrix"], scores["classes"]
+            common.save_plot(lambda: plot_confusion(matrix, classes), options.plot)
+    if options.json:
+        results = {"classes": model.classes_, "predictions": predictions}
+        common.print_json(results | {"probabilities": probabilities} | scores)
+        return
+    shown = range(min(len(predictions), common.SHORT_TABLE_ROWS))
+    lines = [(str(row), f"{probabilities[row].max():.4f}", str(predictions[row])) for row in shown]
+    common.print_table(("row", "probability", "prediction"), lines)
+    if len(shown) < len(predictions):
+        print(f"... and {len(predictions) - len(shown)} more")
+    if scores:
+        _print_scores(scores)
+
+
+def _free_name(data: Path) -> Path:
+    """A name under which no earlier model is lost."""
+    stem = without_compression(data.resolve().name or "model").stem
+    paths = (Path("OUTPUT", f"{stem}-btn{number}.bitlore") for number in count(1))
+    return next(path for path in paths if not path.exists())
+
+
+def _scores(model: "BTNClassifier", y: Any, predictions: NDArray[Any]) -> dict[str, Any]:
+    # Files of different kinds may spell a label as 3, 3.0 or "3".
+    known = dict(zip(spell(model.classes_), model.classes_.tolist(), strict=True))
+    true = [known.get(text, text) for text in spell(y)]
+    classes, matrix = common.confusion(true, predictions.tolist(), model.classes_.tolist())
+    return {"accuracy": matrix.trace() / len(y), "classes": classes, "confusion_matrix": matrix}
+
+
+def _print_scores(scores: dict[str, Any]) -> None:
+    matrix = scores["confusion_matrix"]
+    print(f"\nCorrect: {share_text(matrix.trace(), matrix.sum())}")
+    common.print_confusion(matrix, scores["classes"])
+
+
+def _print_history(history: dict[str, list[float]]) -> None:
+    last = len(history["loss"])
+    epochs = np.unique(np.linspace(1, last, common.SHORT_TABLE_ROWS).round().astype(int))
+    forms = {name: ".4f" if name.endswith("loss") else ".2%" for name in history}
+    rows = [
+        (str(epoch), *(format(history[name][epoch - 1], form) for name, form in forms.items()), "")
+        for epoch in epochs
+    ]
+    common.print_table(("epoch", *(name.replace("_", " ") for name in history), ""), rows)

@@ -1,0 +1,95 @@
+"""Reading the inputs and labels that `bitlore btn` is given. This imports torch."""
+
+import math
+from argparse import Namespace
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bitlore._files import about
+from bitlore.btn.files import holds_arrays, read_examples
+from bitlore.btn.inputs import Inputs, parse_number
+from bitlore.categories import Categories
+from bitlore.cli import tables
+from bitlore.errors import InputError
+
+_CLASS_NAMES = ("class", "label", "target", "y")
+
+
+def read(
+    path: Path,
+    part: str,
+    options: Namespace,
+    shape: tuple[int, ...] | None,
+    names: Sequence[str] | None = None,
+    labels: Path | None = None,
+) -> tuple[Inputs, NDArray[Any] | None]:
+    """Inputs, and their labels if there are any. `shape` and `names` are what a model expects."""
+    if holds_arrays(path):
+        X, y = read_examples(path, part, labels)
+        with about(path):
+            inputs = replace(Inputs.of(X), locate=lambda row, at: f"{path}: row {row}, value {at}")
+    elif labels:
+        raise InputError(f"{path}: a table holds its own labels; name their column with -s")
+    else:
+        table, y = tables.read_table(path, options)
+        if options.class_column is None:
+            table, y = _split(table, _class_column(table, shape, names))
+        inputs, y = Inputs.of(table), None if y is None else _whole_if_all_are(y)
+    if shape:
+        with about(path):
+            if inputs.values.ndim == 2 and len(shape) == 2:
+                inputs = inputs.as_images(shape)
+            inputs.check_like(shape, names)
+    return inputs, y
+
+
+def require_labels(path: Path, y: NDArray[Any] | None) -> NDArray[Any]:
+    if y is None:
+        how = "their file with --labels" if holds_arrays(path) else "their column with -s"
+        raise InputError(f"{path}: found no labels; name {how}")
+    return y
+
+
+def _class_column(
+    table: Categories, shape: tuple[int, ...] | None, known: Sequence[str] | None
+) -> int | None:
+    """The one column that the model lacks, that is named like a class, or that holds words."""
+    if table.shape[1] == (math.prod(shape) if shape else 1):
+        return None
+    names = table.names or ()
+    for is_marked in (
+        (bool(known) and name not in (known or ()) for name in names),
+        (name.lower() in _CLASS_NAMES for name in names),
+        (_holds_only_words(texts) for texts in table.values),
+    ):
+        if len(marked := np.flatnonzero(list(is_marked))) == 1:
+            return int(marked[0])
+    return None
+
+
+def _holds_only_words(texts: Sequence[str]) -> bool:
+    return any(texts) and all(parse_number(text) is None for text in texts if text)
+
+
+def _split(table: Categories, column: int | None) -> tuple[Categories, NDArray[Any] | None]:
+    if column is None:
+        return table, None
+    attributes, classes = table.split(column)
+    if (is_empty := classes == "").any():
+        raise InputError(f"{table.locate(int(is_empty.argmax()), column)}: the class is empty")
+    return attributes, classes
+
+
+def _whole_if_all_are(labels: NDArray[Any]) -> NDArray[Any]:
+    """Labels as numbers, which sort as such, where that loses nothing of their spelling."""
+    with suppress(OverflowError, ValueError):
+        numbers = labels.astype(np.int64)
+        if (numbers.astype(str) == labels).all():
+            return numbers
+    return labels
