@@ -48,6 +48,11 @@ def test_probabilities_are_calibrated(digits, trained):
     assert log_loss(y, p) < 0.2 < log_loss(y, own / own.sum(1, keepdims=True))
 
 
+def test_a_few_rows_never_give_certainty():
+    X = [[0], [0], [1], [1]]
+    assert 0.7 < quick(50).fit(X, list("aabb")).predict_proba(X).max() < 0.95
+
+
 def test_the_factor_graph_gives_the_networks_probabilities(digits, trained):
     x = digits[1][0] / 16
     x[2:4] = np.nan
@@ -64,6 +69,7 @@ def test_influence_is_the_change_when_a_value_goes_missing(digits, trained):
 
 def test_seeds_repeat_and_leave_global_generators_alone(table):
     state = torch.get_rng_state()
+    torch.set_num_threads(2)
     fits = [
         quick(random_state=seed, n_threads=n).fit(*table) for seed, n in [(1, 1), (1, 2), (2, 1)]
     ]
@@ -71,7 +77,7 @@ def test_seeds_repeat_and_leave_global_generators_alone(table):
     assert np.array_equal(first, again)
     assert not np.allclose(first, other)
     assert torch.get_rng_state().equal(state)
-    assert torch.get_num_threads() == 1
+    assert torch.get_num_threads() == 2
 
 
 def test_every_kind_of_table_gives_the_same_model(table):
@@ -176,7 +182,7 @@ def test_a_nan_loss_is_an_error_that_spares_the_checkpoint(table, tmp_path, monk
     model = quick().fit(*table)
     before = model.predict_proba(table[0])
     with pytest.raises(BitloreError, match=r"NaN in epoch 1.*learning_rate"):
-        model.set_params(learning_rate=1e30).fit(*table)
+        model.set_params(learning_rate=1e20).fit(*table)
     assert np.array_equal(model.predict_proba(table[0]), before)
 
     def poison(stage, fraction):

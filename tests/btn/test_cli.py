@@ -37,7 +37,7 @@ def test_training_on_a_table_equals_the_python_call(frame, run):
     assert found["probabilities"] == model.predict_proba(X).tolist()
     assert found["confusion_matrix"] == confusion_matrix(frame.trend, model.predict(X)).tolist()
     assert found["accuracy"] == model.score(X, frame.trend)
-    X.to_csv("new.csv", index=False, sep=";", na_rep="NA")
+    X[list("edcba")].assign(id=1, age=2).to_csv("new.csv", sep=";", decimal=",", na_rep="NA")
     unlabelled = run("predict OUTPUT/data-btn1.bitlore new.csv --explain 1 --plot why.png")
     assert (unlabelled["predictions"], "accuracy" in unlabelled) == (found["predictions"], False)
     assert len(list(Path().glob("*.png"))) == 3
@@ -75,11 +75,12 @@ def test_labels_stay_text_in_a_spreadsheet_and_a_terminal(frame, capsys):
     [
         ("a,class\n0.5,x\n1.5,y\n", "", "bad.csv: line 3, column 1 ('a') holds 1.5"),
         ("class,a\nx,0.5\ny,much\n", "--header", "bad.csv: line 3, column 2 holds 'much'"),
+        ("a;class\n1,200;x\n3;y\n", "--header", "bad.csv: line 2, column 1 holds '1,200'"),
         ("a,class\n0.5,x\n1,\n", "", "bad.csv: line 3, column 2: the class is empty"),
         ("a,class\n0.5,x\n1,x\n", "", "bad.csv: y holds only one class"),
         ("a,b\n0,1\n1,0\n", "", "bad.csv: found no labels; name their column with -s"),
         ("a,y\n0,1\n1,0\n", "--shape 2x2", "bad.csv: shape must be"),
-        ("a,y\n0,1\n1,0\n", "--test data.csv", "data.csv: X has 5 features"),
+        ("z,y\n0,1\n1,0\n", "--test data.csv", "data.csv: X has 5 features"),
         ("a,y\n0,1\n1,0\n", "--preset best", "--preset must be one of"),
         ("a,y\n0,1\n1,0\n", "--checkpoint bad.csv", "already uses this file"),
     ],

@@ -189,3 +189,5 @@ def test_bad_input(call, message):
 def test_a_huge_layer_is_refused():
     with pytest.raises(LimitError, match="fewer states"):
         Pool2x2((28, 28), 100, 100)
+    with pytest.raises(LimitError, match="shrink"):
+        Pool2x2((10**5, 10**5), 2, 2)

@@ -19,8 +19,9 @@ from bitlore._running import ProgressOption, reporting
 from bitlore._saving import Saved
 from bitlore.btn import fitting, prediction
 from bitlore.btn.arguments import draw_seed
-from bitlore.btn.devices import Device, find_device, moved, using_threads
+from bitlore.btn.devices import Device, find_device, moved
 from bitlore.btn.inputs import Inputs, encode_labels
+from bitlore.btn.native import using_threads
 from bitlore.btn.networks import Network
 from bitlore.btn.recipe import settle_recipe
 from bitlore.btn.scaling import Rows, Scaling

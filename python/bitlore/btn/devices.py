@@ -1,14 +1,10 @@
-"""Choosing where tensors live, and how many threads work on them."""
+"""Choosing where tensors live."""
 
-import os
-from collections.abc import Iterator
-from contextlib import contextmanager
 from copy import deepcopy
 from typing import TypeAlias, TypeVar
 
 import torch
 
-from bitlore._arguments import optional_count
 from bitlore.errors import InputError
 
 Device: TypeAlias = str | int | torch.device | None
@@ -27,19 +23,6 @@ def find_device(device: Device) -> torch.device:
     except (AssertionError, ImportError, RuntimeError, TypeError) as error:
         cause = str(error).splitlines()[0].split(". ")[0]
         raise InputError(f"device {device!r} cannot be used ({cause}); try 'auto'") from None
-
-
-@contextmanager
-def using_threads(n_threads: int | None) -> Iterator[None]:
-    """Lower or raise torch's thread count, which the core follows too, for the block."""
-    before = torch.get_num_threads()
-    torch.set_num_threads(
-        min(optional_count("n_threads", n_threads) or before, os.cpu_count() or 1)
-    )
-    try:
-        yield
-    finally:
-        torch.set_num_threads(before)
 
 
 def moved(module: Module, device: torch.device) -> Module:

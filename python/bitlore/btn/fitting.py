@@ -21,6 +21,7 @@ from bitlore.errors import InputError
 
 # Fewer rows than this say too little about calibration to be worth holding out.
 _LEAST_VALIDATION_ROWS = 10
+_MOST_STAND_IN_ROWS = 2000
 
 
 @dataclass(frozen=True)
@@ -139,13 +140,18 @@ def train_epochs(
     for epoch in range(first, recipe.epochs):
         loss, accuracy = trainer.run_epoch(epoch, data, targets, training_rows, report_step)
         figures = {"loss": loss, "accuracy": accuracy}
-        beta = math.exp(trainer.log_beta.item()) if recipe.loss == "tempered" else 1.0
         if len(validation_rows):
             outputs, truth = network_outputs(network, data, validation_rows), labels[is_held_out]
             beta = calibrate(outputs, truth)
             logs = tempered_logs(outputs, beta)
             figures["validation_loss"] = float(-logs[np.arange(len(truth)), truth].mean())
             figures["validation_accuracy"] = float(np.mean(logs.argmax(1) == truth))
+        else:
+            # Both estimates come from rows that were trained on, so the more careful one is kept.
+            step = 1 + len(labels) // _MOST_STAND_IN_ROWS
+            beta = calibrate(network_outputs(network, data, training_rows[::step]), labels[::step])
+            if recipe.loss == "tempered":
+                beta = min(beta, math.exp(trainer.log_beta.item()))
         history = {name: [*history.get(name, ()), value] for name, value in figures.items()}
         on_cpu = moved(network, torch.device("cpu"))
         yield replace(model, network=on_cpu, beta=beta, history=history, progress=trainer.state())

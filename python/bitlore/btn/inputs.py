@@ -1,6 +1,7 @@
 """From users' tables, images and labels to arrays of numbers."""
 
 import math
+import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -20,6 +21,7 @@ from bitlore.errors import InputError
 _WORDS = {"true": 1.0, "false": 0.0} | dict.fromkeys(
     ("", "na", "n/a", "#n/a", "<na>", "null", "none", "?", "."), math.nan
 )
+_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?")
 
 
 @dataclass(frozen=True)
@@ -37,7 +39,7 @@ class Inputs:
         if isinstance(X, cls):
             return X
         if isinstance(X, Categories):
-            return cls._of_text(X)
+            return cls.of_text(X)
         if isinstance(X, Tensor):
             X = X.numpy(force=True)
         names, locate = column_names(X), getattr(X, "locate", None)
@@ -61,13 +63,22 @@ class Inputs:
             return cls(np.require(values, dtype, ["C", "W"]), is_whole, names, locate)
 
     @classmethod
-    def _of_text(cls, table: Categories) -> Self:
-        numbers = [list(map(parse_number, column)) for column in table.values]
+    def of_text(cls, table: Categories, names: Sequence[str] | None = None) -> Self:
+        """The numbers of a text file; only the named columns, if it has each of them once."""
+        columns = list(range(table.shape[1]))
+        if names and table.names and all(table.names.count(name) == 1 for name in names):
+            columns = list(map(table.names.index, names))
+        texts = _with_decimal_points([table.values[column] for column in columns])
+        numbers: list[list[float | None]] = [[0.0] * len(values) for values in table.values]
+        for column, values in zip(columns, texts, strict=True):
+            numbers[column] = list(map(parse_number, values))
         if bad := table.describe_first([[n is None for n in column] for column in numbers]):
             raise InputError(f"{bad}, which is not a number such as 3 or 0.25")
         is_whole = all(not n or math.isnan(n) or n.is_integer() for each in numbers for n in each)
         with np.errstate(over="ignore"):
-            return cls(table.look_up(numbers, np.float32), is_whole, table.names, table.locate)
+            cells = table.look_up(numbers, np.float32).take(columns, 1)
+        kept = table.names and tuple(table.names[column] for column in columns)
+        return cls(cells, is_whole, kept, lambda row, at: table.locate(row, columns[at]))
 
     def as_images(self, shape: tuple[int, ...]) -> Self:
         check_image_shape(shape, self.values[0].size)
@@ -112,6 +123,16 @@ def parse_number(text: str) -> float | None:
         return float(text)
     except ValueError:
         return _WORDS.get(text.lower())
+
+
+def _with_decimal_points(columns: list[Sequence[str]]) -> list[Sequence[str]]:
+    """Turn commas into points, if no cell has a point and one cannot be marking thousands."""
+    with_commas = [text for column in columns for text in column if "," in text]
+    if all(_THOUSANDS.fullmatch(text) for text in with_commas) or any(
+        "." in text and text != "." for column in columns for text in column
+    ):
+        return columns
+    return [[text.replace(",", ".") for text in column] for column in columns]
 
 
 def encode_labels(y: ArrayLike, n_rows: int) -> tuple[NDArray[Any], NDArray[np.intp]]:

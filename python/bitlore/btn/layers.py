@@ -13,6 +13,7 @@ from bitlore.btn.tables import INITS, TABLE_MAPS, initial_weights
 from bitlore.btn.wiring import Wiring, grid_parents, pooled_shape
 from bitlore.errors import InputError, LimitError
 
+MAX_POSITIONS = 2**20
 MAX_WEIGHTS = 2**28
 
 
@@ -162,4 +163,9 @@ class PoolColumns(Pool):
 def check_grid(shape: Sequence[int]) -> tuple[int, int]:
     if not isinstance(shape, Sequence) or len(shape) != 2:
         raise InputError(f"shape must be a height and a width, not {shape!r}")
-    return positive_count("the height", shape[0]), positive_count("the width", shape[1])
+    height, width = positive_count("the height", shape[0]), positive_count("the width", shape[1])
+    if height * width > MAX_POSITIONS:
+        raise LimitError(
+            f"an input has {height * width:,} values, and the limit is {MAX_POSITIONS:,}; shrink it"
+        )
+    return height, width

@@ -1,6 +1,8 @@
 """Handing tensors to the compiled core, which works in single precision on the CPU."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any
 
 import numpy as np
@@ -9,6 +11,9 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from bitlore import _core
+from bitlore._arguments import optional_count
+
+_core_threads: ContextVar[int | None] = ContextVar("core_threads", default=None)
 
 
 def fits_core(*tensors: Tensor) -> bool:
@@ -23,7 +28,25 @@ def call_core(function: Callable[..., Any], *arguments: object) -> Any:
 
 
 def runner() -> _core.Runner:
-    return _core.Runner(torch.get_num_threads(), None)
+    return _core.Runner(_core_threads.get() or torch.get_num_threads(), None)
+
+
+@contextmanager
+def using_threads(n_threads: int | None) -> Iterator[None]:
+    """Give the core these threads, or else torch's, and leave torch one for the block.
+
+    torch's idle threads spin after each operation, on the cores that the core's threads need.
+    """
+    before = torch.get_num_threads()
+    token = _core_threads.set(
+        optional_count("n_threads", n_threads) or _core_threads.get() or before
+    )
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)
+        _core_threads.reset(token)
 
 
 def as_array(tensor: Tensor) -> NDArray[np.float32]:

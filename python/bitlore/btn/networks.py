@@ -99,7 +99,7 @@ class Network(nn.Module):
         factors: list[tuple[tuple[int, ...], Any]] = [
             ((variable,), prior) for variable, prior in enumerate(priors)
         ]
-        labels = list(names or (_label("x", place) for place in np.ndindex(self.shape)))
+        labels: list[str] = []
         first_parent = 0
         for depth, layer in enumerate(self.layers, 1):
             if any(len(set(node.parents)) < len(node.parents) for node in layer.wiring.nodes):
@@ -114,6 +114,8 @@ class Network(nn.Module):
             labels += [_label(f"h{depth}", place) for place in places]
             first_parent = first_child
         labels[-1] = "class"
+        inputs, taken = names or [_label("x", place) for place in np.ndindex(self.shape)], {*labels}
+        labels[:0] = [f"x_{name}" if name in taken else name for name in inputs]
         sizes = [table.shape[-1] for _, table in factors]
         states = [[str(state) for state in range(size)] for size in sizes]
         graph = FactorGraph(sizes, labels, [*states[:-1], classes or states[-1]])

@@ -10,6 +10,8 @@ from torch.optim.optimizer import ParamsT
 from bitlore._arguments import positive_number
 
 _EPSILON = 1e-12
+# A higher rate turns no further, and would overflow.
+_RIGHT_ANGLE = 1e12
 
 
 class Rotation(torch.optim.Optimizer):
@@ -36,7 +38,7 @@ def rotate(fibres: Tensor, rate: float) -> None:
     if fibres.grad is not None:
         along = _dot(fibres, fibres.grad) / (_dot(fibres, fibres) + _EPSILON)
         tangent = torch.addcmul(fibres.grad, fibres, along, value=-1)
-        fibres.addcdiv_(tangent, _length(tangent), value=-rate)
+        fibres.addcdiv_(tangent, _length(tangent), value=-min(rate, _RIGHT_ANGLE))
         fibres.div_(_length(fibres))
 
 

@@ -53,7 +53,7 @@ def initial_weights(
     tables = share_of_squares(weights).clamp_min(1e-12)
     if init == "average":
         # From a random start, a deep tree's output barely depends on its input.
-        levels = states * ((shape[-1] - 1) / max(states_in - 1, 1))
+        levels = states.float() * ((shape[-1] - 1) / max(states_in - 1, 1))
         copies = (1 - (torch.arange(shape[-1], device="cpu") - levels[:, None]).abs()).clamp_min(0)
         tables = torch.lerp(copies[combinations].mean(1)[:, None], tables, _NOISE)
     return TABLE_MAPS[table_map][1](tables)

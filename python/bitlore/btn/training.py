@@ -70,7 +70,7 @@ class Trainer:
         first = math.log(_FIRST_BETA)
         self.log_beta = torch.tensor(first, dtype=torch.float32, device=self.device)
         self.log_beta.requires_grad_(recipe.loss == "tempered")
-        self._weights = list(network.parameters())
+        self._weights: list[Tensor] = list(network.parameters())
         self._weights_adam = _Adam(self._weights if recipe.optimizer == "adam" else [])
         self._beta_adam = _Adam([self.log_beta] if self.log_beta.requires_grad else [])
         self._score = torch.compile(self._loss_and_hits) if compile else self._loss_and_hits
@@ -99,8 +99,7 @@ class Trainer:
                 loss, accuracy = (totals / n_seen).tolist()
                 if not (math.isfinite(loss) and self._rescale_fibres()):
                     raise DivergedError(
-                        f"the loss turned NaN in epoch {epoch + 1}; try a learning_rate below "
-                        f"{self.recipe.learning_rate:g}"
+                        f"the loss turned NaN in epoch {epoch + 1}; try a lower learning_rate"
                     )
                 report(number / len(batches), loss, accuracy)
         return loss, accuracy
@@ -155,7 +154,8 @@ class Trainer:
         """Keep Adam's steps the same angle, and tell whether the weights are still numbers."""
         total = self.log_beta.exp()
         for weights in self._weights:
-            total = total + weights.copy_(unit_fibres(weights)).sum()
+            total = total + weights.square().sum()
+            weights.copy_(unit_fibres(weights))
         return bool(total.isfinite())
 
     def _memory(self) -> list[Tensor]:

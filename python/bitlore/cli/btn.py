@@ -179,6 +179,10 @@ def _predict(options: Namespace) -> None:
 
             matrix, classes = scores["confusion_matrix"], scores["classes"]
             common.save_plot(lambda: plot_confusion(matrix, classes), options.plot)
+    if unknown := scores.get("classes", [])[len(model.classes_) :]:
+        common.note(
+            options, f"Labels unseen in training count as mistakes, such as {unknown[0]!r}."
+        )
     if options.json:
         results = {"classes": model.classes_, "predictions": predictions}
         common.print_json(results | {"probabilities": probabilities} | scores)

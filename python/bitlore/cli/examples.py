@@ -38,9 +38,10 @@ def read(
         raise InputError(f"{path}: a table holds its own labels; name their column with -s")
     else:
         table, y = tables.read_table(path, options)
-        if options.class_column is None:
-            table, y = _split(table, _class_column(table, shape, names))
-        inputs, y = Inputs.of(table), None if y is None else _whole_if_all_are(y)
+        column = _class_column(table, shape, names) if options.class_column is None else None
+        if column is not None:
+            table, y = _split(table, column)
+        inputs, y = Inputs.of_text(table, names), None if y is None else _whole_if_all_are(y)
     if shape:
         with about(path):
             if inputs.values.ndim == 2 and len(shape) == 2:
@@ -59,14 +60,14 @@ def require_labels(path: Path, y: NDArray[Any] | None) -> NDArray[Any]:
 def _class_column(
     table: Categories, shape: tuple[int, ...] | None, known: Sequence[str] | None
 ) -> int | None:
-    """The one column that the model lacks, that is named like a class, or that holds words."""
+    """The one column that is named like a class, that holds words, or that the model lacks."""
     if table.shape[1] == (math.prod(shape) if shape else 1):
         return None
     names = table.names or ()
     for is_marked in (
-        (bool(known) and name not in (known or ()) for name in names),
         (name.lower() in _CLASS_NAMES for name in names),
         (_holds_only_words(texts) for texts in table.values),
+        (bool(known) and name not in (known or ()) for name in names),
     ):
         if len(marked := np.flatnonzero(list(is_marked))) == 1:
             return int(marked[0])
@@ -77,9 +78,7 @@ def _holds_only_words(texts: Sequence[str]) -> bool:
     return any(texts) and all(parse_number(text) is None for text in texts if text)
 
 
-def _split(table: Categories, column: int | None) -> tuple[Categories, NDArray[Any] | None]:
-    if column is None:
-        return table, None
+def _split(table: Categories, column: int) -> tuple[Categories, NDArray[Any]]:
     attributes, classes = table.split(column)
     if (is_empty := classes == "").any():
         raise InputError(f"{table.locate(int(is_empty.argmax()), column)}: the class is empty")

@@ -1,9 +1,11 @@
 //! The layer against sums over every combination of states, in double precision.
 
 use proptest::prelude::*;
+use pulp::Scalar512b;
 use rand::prelude::*;
 
-use super::{Layer, Node, encode};
+use super::lanes::Job;
+use super::{Backward, Forward, Layer, Node, encode};
 use crate::Run;
 use crate::testing::{every_run, seeded};
 
@@ -101,6 +103,31 @@ proptest! {
             let mut alone = vec![f32::NAN; weights.len()];
             layer.backward(&weights, &inputs, &d_outputs, &mut alone, None, &run).unwrap();
             prop_assert_eq!(&alone, &gradients[0]);
+        }
+    }
+}
+
+/// Processors without AVX-512 still try its width, on a type that imitates it.
+#[test]
+fn sixteen_lanes_give_the_same_results() {
+    let (run, n) = (Run::new().unwrap(), 70);
+    for n_out in [3, 19] {
+        let layer = Layer::new(wiring(), 5, n_out, Some(n_out)).unwrap();
+        let ramp = |len| (0..len).map(|i| (i % 17 + 1) as f32 / 17.0).collect::<Vec<_>>();
+        let (weights, inputs) = (&ramp(layer.n_weights), &ramp(12 * 5 * n));
+        let d_outputs = &ramp(5 * n_out * n);
+        let mut expected = [d_outputs.clone(), weights.clone(), inputs.clone()];
+        let mut found = expected.clone();
+
+        let [outputs, d_weights, d_inputs] = &mut expected;
+        layer.forward(weights, inputs, outputs, &run).unwrap();
+        layer.backward(weights, inputs, d_outputs, d_weights, Some(d_inputs), &run).unwrap();
+        let pass = layer.pass(weights, inputs, d_outputs.len(), &run).unwrap();
+        let [outputs, d_weights, d_inputs] = &mut found;
+        Forward { pass, outputs }.run(Scalar512b).unwrap();
+        Backward { pass, d_outputs, d_weights, d_inputs: Some(d_inputs) }.run(Scalar512b).unwrap();
+        for (found, expected) in found.concat().iter().zip(expected.concat()) {
+            assert!((found - expected).abs() < 1e-4 * (1.0 + expected.abs()));
         }
     }
 }
