@@ -122,6 +122,13 @@ def test_shifts_and_flips_teach_what_the_data_never_shows():
     assert plain.predict_proba(unseen)[np.arange(200), y].min() < 0.9
 
 
+def test_only_large_images_in_long_runs_are_shifted_by_default():
+    X, y = np.random.default_rng(0).random((4, 16, 16)), [0, 1, 0, 1]
+    for epochs, images, shift in [(5, X, 1), (4, X, 0), (5, X[:, 1:], 0)]:
+        fits = [quick(epochs, chi=2, shift=each).fit(images, y) for each in ("auto", shift)]
+        assert fits[0].history_ == fits[1].history_
+
+
 @pytest.mark.parametrize("preset", PRESETS)
 def test_presets_learn_and_keep_unit_fibres(digits, preset):
     settings = PRESETS[preset] | {"epochs": 8, "batch_size": 100, "learning_rate": 0.05}

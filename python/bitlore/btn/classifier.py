@@ -37,7 +37,7 @@ class BTNClassifier(Saved, ClassifierMixin, BaseEstimator):  # type: ignore[misc
     """Classify images, as (n, height, width), or rows of features. NaN is a missing value.
 
     Args:
-        epochs: "auto" is 10, or more where the data is small.
+        epochs: "auto" is 15, or more where the data is small.
         device: "auto" is CUDA where there is a GPU.
         network: "btn1" or "btn2" for images, "tree" for rows; "auto" is "btn1" or "tree".
         d, chi, init, edges: As for `bitlore.btn.Network`.
@@ -50,7 +50,9 @@ class BTNClassifier(Saved, ClassifierMixin, BaseEstimator):  # type: ignore[misc
             itself ("paper").
         masking: The share of training inputs that lose some values at random. Without it, missing
             values cost far more accuracy.
-        shift, flip: Move half of the training images by up to so many pixels; mirror half of them.
+        shift: Move half of the training images by up to so many pixels. "auto" is 1 for images of
+            at least 16 by 16 and runs of at least 5 epochs, and otherwise 0.
+        flip: Mirror half of the training images.
         validation_fraction: The share held out to calibrate `predict_proba` and fill `history_`.
         checkpoint: A file that is written after each epoch, and from which `fit` resumes.
         compile: Train through `torch.compile`, which needs a compiler.
@@ -76,12 +78,12 @@ class BTNClassifier(Saved, ClassifierMixin, BaseEstimator):  # type: ignore[misc
         edges: str = "exact",
         scale: float | str = "auto",
         optimizer: str = "adam",
-        learning_rate: float = 0.02,
+        learning_rate: float = 0.025,
         schedule: str = "linear",
         batch_size: int = 64,
         loss: str = "tempered",
-        masking: float = 0.5,
-        shift: int = 0,
+        masking: float = 0.4,
+        shift: int | str = "auto",
         flip: bool = False,
         validation_fraction: float = 0.1,
         checkpoint: PathLike | None = None,

@@ -13,6 +13,7 @@ _PAPER = {
     "batch_size": 6000,
     "loss": "paper",
     "masking": 0.0,
+    "shift": 0,
 }
 PRESETS: dict[str, dict[str, Any]] = {
     f"{network}-{optimizer}": {**_PAPER, "network": network, "optimizer": optimizer}

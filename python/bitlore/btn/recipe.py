@@ -12,10 +12,13 @@ from bitlore.btn.arguments import counts, share
 from bitlore.btn.networks import Network, btn1, btn2, tree
 from bitlore.errors import InputError
 
-_AUTO_EPOCHS = 10
+_AUTO_EPOCHS = 15
 # Small data sets get more epochs, to make this many steps, but no more than the most.
 _AUTO_STEPS = 1500
 _AUTO_MOST_EPOCHS = 300
+# Shifts prevent overfitting, but only slow a short run and blur a small image.
+_AUTO_SHIFT_EPOCHS = 5
+_AUTO_SHIFT_SIDE = 16
 _AUTO_CHI = {"btn1": (4, 8), "btn2": (4, 8, 8, 16), "tree": (4, 8, 8, 16)}
 
 
@@ -63,7 +66,6 @@ def settle_recipe(parameters: dict[str, Any], shape: Sequence[int]) -> Recipe:
         "learning_rate": positive_number,
         "masking": share,
         "validation_fraction": share,
-        "shift": whole_number,
         "flip": flag,
     }.items():
         given[name] = check(name, given[name])
@@ -74,10 +76,6 @@ def settle_recipe(parameters: dict[str, Any], shape: Sequence[int]) -> Recipe:
     if has_images == (given["network"] == "tree"):
         wanted = "(n, features)" if has_images else "(n, height, width)"
         raise InputError(f"network {given['network']!r} needs X shaped {wanted}, not {shape}")
-    if not has_images and (given["shift"] or given["flip"]):
-        raise InputError(f"shift and flip need X shaped (n, height, width), not {shape}")
-    if given["shift"] >= min(shape[1:]):
-        raise InputError(f"shift must be less than the images' height and width, {shape[1:]}")
     if _is_auto(given["chi"]):
         given["chi"] = _AUTO_CHI[given["network"]]
     given["chi"] = counts("chi", given["chi"])
@@ -85,6 +83,14 @@ def settle_recipe(parameters: dict[str, Any], shape: Sequence[int]) -> Recipe:
         enough = math.ceil(_AUTO_STEPS / math.ceil(shape[0] / given["batch_size"]))
         given["epochs"] = min(max(_AUTO_EPOCHS, enough), _AUTO_MOST_EPOCHS)
     given["epochs"] = positive_count("epochs", given["epochs"])
+    if _is_auto(given["shift"]):
+        is_large = has_images and min(shape[1:]) >= _AUTO_SHIFT_SIDE
+        given["shift"] = int(is_large and given["epochs"] >= _AUTO_SHIFT_EPOCHS)
+    given["shift"] = whole_number("shift", given["shift"])
+    if not has_images and (given["shift"] or given["flip"]):
+        raise InputError(f"shift and flip need X shaped (n, height, width), not {shape}")
+    if given["shift"] >= min(shape[1:]):
+        raise InputError(f"shift must be less than the images' height and width, {shape[1:]}")
     return Recipe(**given)
 
 

@@ -22,7 +22,7 @@ _FIRST_BETA = 32.0
 _BETA_RATE = 0.02
 _WARM_UP = 0.03
 # A masked input loses a share of its values that is uniform from 0 to this.
-_MOST_MASKED = 0.7
+_MOST_MASKED = 0.6
 # Reading the loss makes a GPU wait, and rescaling fibres costs a pass over them.
 _STEPS_BETWEEN_CHECKS = 16
 _ADAM: dict[str, Any] = {
