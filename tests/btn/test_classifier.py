@@ -48,6 +48,12 @@ def test_probabilities_are_calibrated(digits, trained):
     assert log_loss(y, p) < 0.2 < log_loss(y, own / own.sum(1, keepdims=True))
 
 
+def test_calibration_holds_with_most_values_missing(digits, trained):
+    X, y = np.tile(digits[1], (4, 1, 1)) / 16, np.tile(digits[3], 4)
+    X[np.random.default_rng(0).random(X.shape) < 0.7] = np.nan
+    assert trained.predict_proba(X).max(1).mean() == pytest.approx(trained.score(X, y), abs=0.05)
+
+
 def test_a_few_rows_never_give_certainty():
     X = [[0], [0], [1], [1]]
     assert 0.7 < quick(50).fit(X, list("aabb")).predict_proba(X).max() < 0.95
@@ -63,7 +69,8 @@ def test_the_factor_graph_gives_the_networks_probabilities(digits, trained):
 def test_influence_is_the_change_when_a_value_goes_missing(digits, trained):
     x = digits[1][1] / 16
     holed = np.where(np.eye(65, 64, -1, bool).reshape(65, 8, 8), np.nan, x)
-    odds = logit(trained.predict_proba(holed)[:, trained.predict([x])[0]])
+    powers = trained.network_proba(holed) ** trained.beta_
+    odds = logit(powers[:, trained.predict([x])[0]] / powers.sum(1))
     assert trained.influence(x).ravel() == pytest.approx(odds[0] - odds[1:], abs=1e-3)
 
 

@@ -61,7 +61,8 @@ class BTNClassifier(Saved, ClassifierMixin, BaseEstimator):  # type: ignore[misc
     Attributes:
         classes_: The labels, in the order of the probabilities.
         network_: The trained `bitlore.btn.Network`, on the CPU.
-        beta_: `predict_proba` is proportional to the network's output to this power.
+        beta_: `predict_proba` is proportional to the network's output to this power. Inputs
+            with missing values get their own, which depends on how many are missing.
         history_: For each epoch: "loss", "accuracy", "validation_loss" and "validation_accuracy".
     """
 
@@ -158,7 +159,7 @@ class BTNClassifier(Saved, ClassifierMixin, BaseEstimator):  # type: ignore[misc
     def _adopt(self, model: fitting.Model) -> Self:
         self._model = model
         self.classes_, self.network_ = model.classes, model.network
-        self.beta_, self.history_ = model.beta, model.history
+        self.beta_, self.history_ = model.calibration.betas[0], model.history
         self.n_features_in_ = model.network.shape[0]
         self.__dict__.pop("feature_names_in_", None)
         if model.names:
@@ -170,18 +171,19 @@ class BTNClassifier(Saved, ClassifierMixin, BaseEstimator):  # type: ignore[misc
         return self.classes_[best]  # type: ignore[no-any-return]
 
     def predict_proba(self, X: Table) -> NDArray[np.float64]:
-        """Calibrated probabilities: those of `network_proba` to the power `beta_`, rescaled."""
+        """Calibrated probabilities: those of `network_proba` to a power, rescaled. See `beta_`."""
         return np.exp(self.predict_log_proba(X))
 
     def predict_log_proba(self, X: Table) -> NDArray[np.float64]:
-        return prediction.tempered_logs(torch.from_numpy(self.network_proba(X)), self.beta_)
+        with using_threads(self.n_threads):
+            network, data = self._prepare(X, find_device(self.device))
+            outputs = prediction.network_outputs(network, data)
+            return self._model.calibration.log_probabilities(outputs, data.missing_shares())
 
     def network_proba(self, X: Table) -> NDArray[np.float64]:
         """The network's own class probabilities, before tempering."""
-        network, data = self._prepare(X, find_device(self.device))
-        rows = torch.arange(len(data), device=data.values.device)
         with using_threads(self.n_threads):
-            return prediction.network_outputs(network, data, rows).numpy()
+            return prediction.network_outputs(*self._prepare(X, find_device(self.device))).numpy()
 
     def to_factor_graph(self, x: Table) -> FactorGraph:
         """The Bayesian network for one input. The marginal of its last variable, "class", is
@@ -192,9 +194,16 @@ class BTNClassifier(Saved, ClassifierMixin, BaseEstimator):  # type: ignore[misc
 
     def influence(self, x: Table) -> NDArray[np.float64]:
         """For each value of one input, how far the predicted class's log odds would fall if it
-        were missing."""
+        were missing, under this input's exponent."""
         network, values = self._prepare_one(x)
-        return prediction.influence(network, values, self.beta_).reshape(network.shape)
+        logs = self._logs_without_each(network, values)
+        best = logs[0].argmax()
+        odds = logs[:, best] - np.logaddexp.reduce(np.delete(logs, best, 1), 1)
+        return np.reshape(odds[0] - odds[1:], network.shape)
+
+    def _logs_without_each(self, network: Network, values: torch.Tensor) -> NDArray[np.float64]:
+        outputs = prediction.outputs_without_each(network, values)
+        return self._model.calibration.log_probabilities(outputs, values.isnan().numpy().mean())
 
     def plot(self) -> "Figure":
         """Draw the learning curves. Needs the extra `plot`."""
@@ -208,7 +217,7 @@ class BTNClassifier(Saved, ClassifierMixin, BaseEstimator):  # type: ignore[misc
         from bitlore.plot import plot_influence
 
         network, values = self._prepare_one(x)
-        logs = prediction.tempered_logs(network(values).detach().double(), self.beta_)[0]
+        logs = self._logs_without_each(network, values)[0]
         title = f"{self.classes_[logs.argmax()]}, with probability {np.exp(logs.max()):.3f}"
         return plot_influence(values[0].numpy(), self.influence(x), title, self._model.names)
 

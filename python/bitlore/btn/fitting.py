@@ -10,13 +10,14 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
+from bitlore.btn.calibration import Calibration
 from bitlore.btn.devices import moved
 from bitlore.btn.inputs import Inputs
 from bitlore.btn.networks import Network
-from bitlore.btn.prediction import batches, calibrate, network_outputs, tempered_logs
+from bitlore.btn.prediction import batches, network_outputs
 from bitlore.btn.recipe import Recipe
 from bitlore.btn.scaling import Scaling
-from bitlore.btn.training import Trainer
+from bitlore.btn.training import Trainer, seeded
 from bitlore.errors import InputError
 
 # Fewer rows than this say too little about calibration to be worth holding out.
@@ -34,7 +35,7 @@ class Model:
     classes: NDArray[Any]
     scaling: Scaling
     network: Network
-    beta: float = 1.0
+    calibration: Calibration = field(default_factory=lambda: Calibration([0.0], [1.0]))
     history: dict[str, list[float]] = field(default_factory=dict)
     # Only a checkpoint has these: the optimiser's state, and a digest of the data.
     progress: list[NDArray[np.float32]] | None = None
@@ -51,6 +52,7 @@ class Model:
             "recipe": asdict(self.recipe),
             "classes": self.classes.tolist() if is_text else self.classes,
             "scaling": asdict(self.scaling),
+            "calibration": asdict(self.calibration),
             "shape": self.network.shape,
             "network": {name: value.numpy() for name, value in self.network.state_dict().items()},
         }
@@ -64,6 +66,7 @@ class Model:
             "recipe": recipe,
             "classes": np.array(classes, object) if isinstance(classes, list) else classes,
             "scaling": Scaling(**state["scaling"]),
+            "calibration": Calibration(**state["calibration"]),
             "network": network,
         }
         return cls(**state | built)
@@ -120,10 +123,14 @@ def train_epochs(
     recipe, first = model.recipe, model.n_epochs
     data = model.scaling.apply(inputs, device)
     is_held_out = split_rows(labels, recipe.validation_fraction, model.seed)
-    training_rows, validation_rows, targets = (
+    held_out = np.flatnonzero(is_held_out)
+    if not (has_validation := len(held_out) > 0):
+        held_out = np.arange(0, len(labels), 1 + len(labels) // _MOST_STAND_IN_ROWS)
+    training_rows, held_out_rows, targets = (
         torch.from_numpy(array).to(device)
-        for array in (np.flatnonzero(~is_held_out), np.flatnonzero(is_held_out), labels)
+        for array in (np.flatnonzero(~is_held_out), held_out, labels)
     )
+    validation, truth = data.subset(held_out_rows), labels[held_out]
     network = moved(model.network, device)
     trainer = Trainer(network, recipe, model.seed, compile)
     if model.progress:
@@ -140,18 +147,24 @@ def train_epochs(
     for epoch in range(first, recipe.epochs):
         loss, accuracy = trainer.run_epoch(epoch, data, targets, training_rows, report_step)
         figures = {"loss": loss, "accuracy": accuracy}
-        if len(validation_rows):
-            outputs, truth = network_outputs(network, data, validation_rows), labels[is_held_out]
-            beta = calibrate(outputs, truth)
-            logs = tempered_logs(outputs, beta)
+        outputs = network_outputs(network, validation)
+        calibration = Calibration.fit(outputs, validation, truth)
+        if has_validation:
+            logs = calibration.log_probabilities(outputs, 0)
             figures["validation_loss"] = float(-logs[np.arange(len(truth)), truth].mean())
             figures["validation_accuracy"] = float(np.mean(logs.argmax(1) == truth))
-        else:
+        if epoch + 1 == recipe.epochs:
+            generator = seeded(model.seed, 2, device=device)
+            calibration = calibration.with_masked(network, validation, truth, generator)
+        if not has_validation and recipe.loss == "tempered":
             # Both estimates come from rows that were trained on, so the more careful one is kept.
-            step = 1 + len(labels) // _MOST_STAND_IN_ROWS
-            beta = calibrate(network_outputs(network, data, training_rows[::step]), labels[::step])
-            if recipe.loss == "tempered":
-                beta = min(beta, math.exp(trainer.log_beta.item()))
+            calibration = calibration.capped(math.exp(trainer.log_beta.item()))
         history = {name: [*history.get(name, ()), value] for name, value in figures.items()}
         on_cpu = moved(network, torch.device("cpu"))
-        yield replace(model, network=on_cpu, beta=beta, history=history, progress=trainer.state())
+        yield replace(
+            model,
+            network=on_cpu,
+            calibration=calibration,
+            history=history,
+            progress=trainer.state(),
+        )

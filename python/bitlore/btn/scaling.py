@@ -1,6 +1,6 @@
 """Bringing inputs into [0, 1], and refusing those that lie outside their range."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -14,6 +14,8 @@ from bitlore.errors import InputError
 
 # Scalers such as scikit-learn's overshoot their range by rounding.
 _SLACK = 1e-6
+# Counting widens each flag to eight bytes, so it takes few rows at a time.
+_COUNTED_ROWS = 256
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,13 @@ class Rows:
 
     def __getitem__(self, rows: Tensor | slice) -> Tensor:
         return (self.values[rows] - self.low).div_(self.span).clamp_(0, 1)
+
+    def subset(self, rows: Tensor) -> Self:
+        return replace(self, values=self.values[rows])
+
+    def missing_shares(self) -> NDArray[np.float64]:
+        counts = [part.isnan().flatten(1).sum(1) for part in self.values.split(_COUNTED_ROWS)]
+        return torch.cat(counts).cpu().double().div(self.values[0].numel()).numpy()
 
 
 @dataclass(frozen=True)
