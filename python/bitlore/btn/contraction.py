@@ -18,7 +18,7 @@ from bitlore.btn.wiring import Wiring
 def contract(inputs: Tensor, wirings: Sequence[Wiring], weights: Sequence[Tensor]) -> Tensor:
     """Pass the inputs through these layers in turn."""
     if fits_core(inputs, *weights):
-        return call_core(_CoreContraction.apply, wirings, inputs, *weights)  # type: ignore[no-any-return]
+        return call_core(_contract_in_core, inputs, wirings, weights)
     return contract_in_torch(inputs, wirings, weights)
 
 
@@ -61,6 +61,10 @@ def _outer_product(factors: Sequence[Tensor]) -> Tensor:
     if len(factors) == 1:
         return factors[0]
     return (factors[0].unsqueeze(2) * factors[1].unsqueeze(1)).flatten(1, 2)
+
+
+def _contract_in_core(inputs: Tensor, wirings: Sequence[Wiring], weights: Sequence[Tensor]) -> Any:
+    return _CoreContraction.apply(wirings, inputs, *weights)
 
 
 class _CoreContraction(torch.autograd.Function):

@@ -60,7 +60,7 @@ class FeatureMap(nn.Module):
         """The distributions as (position, state, sample), without a check of the values."""
         x = x.flatten(1).to(self.missing.dtype)
         if fits_core(x) and not x.requires_grad:
-            return call_core(self._encode_in_core, x)  # type: ignore[no-any-return]
+            return call_core(_encode_in_core, x, self.missing)
         x = x.T.contiguous()
         high = (x.nan_to_num() * (math.pi / 2)).sin().square()
         lows, highs = [1 - high], [high]
@@ -72,13 +72,6 @@ class FeatureMap(nn.Module):
         ]
         states = torch.stack([lows[-1], *middle, highs[-1]], 1)
         return torch.where(x.isnan().unsqueeze(1), self.missing.unsqueeze(2), states)
-
-    def _encode_in_core(self, x: Tensor) -> Tensor:
-        n_samples, n_positions = x.shape
-        missing = as_array(self.missing.expand(n_positions, -1))
-        states = new_array(n_positions, self.d, n_samples)
-        _core.encode_features(as_array(x), missing, self.d, states, runner())
-        return torch.from_numpy(states)
 
     @torch.no_grad()
     def fit_missing(self, x: Tensor | Iterable[Tensor]) -> None:
@@ -92,6 +85,15 @@ class FeatureMap(nn.Module):
 
     def extra_repr(self) -> str:
         return f"d={self.d}"
+
+
+def _encode_in_core(x: Tensor, missing: Tensor) -> Tensor:
+    (n_samples, n_positions), d = x.shape, missing.shape[1]
+    states = new_array(n_positions, d, n_samples)
+    _core.encode_features(
+        as_array(x), as_array(missing.expand(n_positions, d)), d, states, runner()
+    )
+    return torch.from_numpy(states)
 
 
 def check_values(x: Tensor) -> Tensor:

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Any
 
 import numpy as np
 import torch
@@ -20,8 +19,11 @@ def fits_core(*tensors: Tensor) -> bool:
     return all(each.is_cpu and each.dtype == torch.float32 and each.numel() for each in tensors)
 
 
-def call_core(function: Callable[..., Any], *arguments: object) -> Any:
-    """Call a function that uses the core, which `torch.compile` must leave as it is."""
+def call_core(function: Callable[..., Tensor], *arguments: object) -> Tensor:
+    """Call a function that uses the core, which `torch.compile` must leave as it is.
+
+    A bound method would be a new object, and so be traced again, at every call.
+    """
     if torch.compiler.is_compiling():
         function = torch.compiler.disable(function)
     return function(*arguments)

@@ -45,6 +45,19 @@ def seeded(seed: int, *stream: int, device: torch.device | str = "cpu") -> torch
     return torch.Generator(device).manual_seed(int(state[0]))
 
 
+def _compiled(function: Callable[..., Any]) -> Callable[..., Any]:
+    compiled = torch.compile(function)
+
+    def call(*arguments: Tensor) -> Any:
+        try:
+            return compiled(*arguments)
+        except RuntimeError as error:
+            cause = str(error).partition("\n")[0]
+            raise BitloreError(f"torch.compile failed ({cause}); train without it") from error
+
+    return call
+
+
 class _Adam:
     """torch's Adam without its optimiser class, whose first use takes seconds of imports."""
 
@@ -73,7 +86,7 @@ class Trainer:
         self._weights: list[Tensor] = list(network.parameters())
         self._weights_adam = _Adam(self._weights if recipe.optimizer == "adam" else [])
         self._beta_adam = _Adam([self.log_beta] if self.log_beta.requires_grad else [])
-        self._score = torch.compile(self._loss_and_hits) if compile else self._loss_and_hits
+        self._score = _compiled(self._loss_and_hits) if compile else self._loss_and_hits
 
     def run_epoch(
         self,
