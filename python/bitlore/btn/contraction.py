@@ -5,12 +5,14 @@ out. Single precision on the CPU runs in the compiled core, and everything else 
 """
 
 from collections.abc import Sequence
+from itertools import accumulate
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
 
-from bitlore.btn.native import as_array, call_core, fits_core, new_array, runner
+from bitlore.btn.native import as_array, fits_core, new_array, runner, untraced
 from bitlore.btn.tables import share_of_squares
 from bitlore.btn.wiring import Wiring
 
@@ -18,7 +20,7 @@ from bitlore.btn.wiring import Wiring
 def contract(inputs: Tensor, wirings: Sequence[Wiring], weights: Sequence[Tensor]) -> Tensor:
     """Pass the inputs through these layers in turn."""
     if fits_core(inputs, *weights):
-        return call_core(_contract_in_core, inputs, wirings, weights)
+        return untraced(_contract_in_core, inputs, wirings, weights)
     return contract_in_torch(inputs, wirings, weights)
 
 
@@ -93,7 +95,9 @@ class _CoreContraction(torch.autograd.Function):
             found = iter(torch.autograd.grad(outputs, wanted, gradient, create_graph=True))
             return None, *(next(found) if source.requires_grad else None for source in sources)
 
-        threads, d_weights = runner(), [new_array(*weight.shape) for weight in weights]
+        # One block, which the allocator keeps for the next step; several go back to the system.
+        ends = list(accumulate(weight.numel() for weight in weights))
+        threads, d_weights = runner(), np.split(new_array(ends[-1]), ends[:-1])
         d_outputs: Any = as_array(gradient)
         for layer in reversed(range(n_layers)):
             inputs = as_array(activations[layer])
@@ -103,4 +107,5 @@ class _CoreContraction(torch.autograd.Function):
             )
             d_outputs = d_inputs
         d_first = None if d_outputs is None else torch.from_numpy(d_outputs)
-        return None, d_first, *map(torch.from_numpy, d_weights)
+        shaped = (d.reshape(weight.shape) for d, weight in zip(d_weights, weights, strict=True))
+        return None, d_first, *map(torch.from_numpy, shaped)

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from bitlore import _core
 from bitlore._arguments import positive_count
 from bitlore.btn.devices import Device, find_device
-from bitlore.btn.native import as_array, call_core, fits_core, new_array, runner
+from bitlore.btn.native import as_array, fits_core, new_array, runner, untraced
 from bitlore.errors import InputError
 
 # Well past this, binomial coefficients overflow single precision.
@@ -60,7 +60,7 @@ class FeatureMap(nn.Module):
         """The distributions as (position, state, sample), without a check of the values."""
         x = x.flatten(1).to(self.missing.dtype)
         if fits_core(x) and not x.requires_grad:
-            return call_core(_encode_in_core, x, self.missing)
+            return untraced(_encode_in_core, x, self.missing)
         x = x.T.contiguous()
         high = (x.nan_to_num() * (math.pi / 2)).sin().square()
         lows, highs = [1 - high], [high]
@@ -98,6 +98,10 @@ def _encode_in_core(x: Tensor, missing: Tensor) -> Tensor:
 
 def check_values(x: Tensor) -> Tensor:
     """Refuse values outside [0, 1]."""
+    return untraced(_check_values, x)
+
+
+def _check_values(x: Tensor) -> Tensor:
     least, most = map(float, x.detach().aminmax()) if x.numel() else (0, 1)
     # A NaN hides the least and the most.
     if not (least >= 0 and most <= 1) and (is_outside := (x < 0) | (x > 1)).any():

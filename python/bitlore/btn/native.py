@@ -19,8 +19,8 @@ def fits_core(*tensors: Tensor) -> bool:
     return all(each.is_cpu and each.dtype == torch.float32 and each.numel() for each in tensors)
 
 
-def call_core(function: Callable[..., Tensor], *arguments: object) -> Tensor:
-    """Call a function that uses the core, which `torch.compile` must leave as it is.
+def untraced(function: Callable[..., Tensor], *arguments: object) -> Tensor:
+    """Call a function that `torch.compile` must leave as it is, such as one that uses the core.
 
     A bound method would be a new object, and so be traced again, at every call.
     """
