@@ -28,6 +28,7 @@ bench: $(VENV)/.built $(VENV)/.dev
 	cargo bench --locked -p bitlore
 	$(BIN)/python benches/basis.py $(if $(ORIGINAL),--original '$(ORIGINAL)')
 	$(BIN)/python benches/inference.py $(if $(MERLIN),--merlin '$(MERLIN)')
+	$(BIN)/python benches/btn.py $(if $(BAYESIANTN),--original '$(BAYESIANTN)')
 	$(BIN)/python benches/art1.py
 
 wheel: $(VENV)/.created

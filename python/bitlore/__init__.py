@@ -23,8 +23,10 @@ from bitlore.infer import Assignment, Explanation, Inference, Marginals
 from bitlore.vocabulary import Vocabulary
 
 if TYPE_CHECKING:
+    from bitlore import btn as btn
     from bitlore.art1.estimators import ART1, ART1Classifier
     from bitlore.basis.transformer import BasisTransformer
+    from bitlore.btn.classifier import BTNClassifier as BTNClassifier
 
 __all__ = [
     "ART1",
@@ -66,11 +68,15 @@ __all__ = [
 _LAZY = {
     "ART1": "bitlore.art1.estimators",
     "ART1Classifier": "bitlore.art1.estimators",
+    # Not in `__all__`, so that `import *` and `help` work without torch.
+    "BTNClassifier": "bitlore.btn.classifier",
     "BasisTransformer": "bitlore.basis.transformer",
 }
 
 
 def __getattr__(name: str) -> Any:
+    if name == "btn":
+        return import_module("bitlore.btn")
     if name in _LAZY:
         return getattr(import_module(_LAZY[name]), name)
     raise AttributeError(f"module 'bitlore' has no attribute {name!r}")

@@ -12,6 +12,7 @@ __all__ = [
     "Engine",
     "Graph",
     "Runner",
+    "TensorLayer",
     "__version__",
     "best_basis",
     "canonical_values",
@@ -19,6 +20,7 @@ __all__ = [
     "check_basis_width",
     "extend_art1",
     "fit_art1",
+    "encode_features",
     "pack",
     "pack_sparse",
     "predict_art1",
@@ -214,3 +216,37 @@ class Engine:
     def sample(
         self, n: int, evidence: dict[Any, Any], seed: int, runner: Runner
     ) -> NDArray[np.uint32]: ...
+
+@final
+class TensorLayer:
+    def __new__(
+        cls,
+        nodes: Sequence[tuple[int, Sequence[int]]],
+        states_in: int,
+        states_out: int,
+        squared_fibre: int | None,
+    ) -> Self: ...
+    def forward(
+        self,
+        weights: NDArray[np.float32],
+        inputs: NDArray[np.float32],
+        outputs: NDArray[np.float32],
+        runner: Runner,
+    ) -> None: ...
+    def backward(
+        self,
+        weights: NDArray[np.float32],
+        inputs: NDArray[np.float32],
+        d_outputs: NDArray[np.float32],
+        d_weights: NDArray[np.float32],
+        d_inputs: NDArray[np.float32] | None,
+        runner: Runner,
+    ) -> None: ...
+
+def encode_features(
+    values: NDArray[np.float32],
+    missing: NDArray[np.float32],
+    n_states: int,
+    distributions: NDArray[np.float32],
+    runner: Runner,
+) -> None: ...

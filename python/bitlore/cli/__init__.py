@@ -9,7 +9,7 @@ from typing import NoReturn
 
 import bitlore
 from bitlore._text import printable
-from bitlore.cli import art1, basis, demo, encode, explain, infer
+from bitlore.cli import art1, basis, btn, demo, encode, explain, infer
 
 _BAD_INPUT = 2
 _INTERRUPTED = 130
@@ -48,12 +48,12 @@ def _parse(arguments: Sequence[str]) -> argparse.Namespace:
     version = f"bitlore {bitlore.__version__} ({bitlore.simd_level()})"
     parser.add_argument("--version", action="version", version=version)
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for command in (basis, infer, explain, art1, encode, demo):
+    for command in (basis, infer, explain, art1, encode, btn, demo):
         name = command.__name__.rpartition(".")[2]
         subparser = commands.add_parser(name, help=command.__doc__, description=command.__doc__)
         command.add_arguments(subparser)
         subparser.set_defaults(run=command.run)
-    if arguments and arguments[0] in commands.choices:
+    if arguments and arguments[0] in commands.choices and arguments[0] != "btn":
         # Only this lets an optional positional follow a flag, and it cannot pass through commands.
         return commands.choices[arguments[0]].parse_intermixed_args(arguments[1:])
     return parser.parse_args(arguments)

@@ -10,6 +10,7 @@ if find_spec("matplotlib") is None:
 
 from bitlore.plot.art1 import plot_sweep
 from bitlore.plot.basis import plot_basis
+from bitlore.plot.btn import plot_history, plot_influence
 from bitlore.plot.confusion import plot_confusion
 from bitlore.plot.inference import plot_explanation, plot_marginals
 from bitlore.plot.saving import figure_format, save_figure
@@ -19,6 +20,8 @@ __all__ = [
     "plot_basis",
     "plot_confusion",
     "plot_explanation",
+    "plot_history",
+    "plot_influence",
     "plot_marginals",
     "plot_sweep",
     "save_figure",

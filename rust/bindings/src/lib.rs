@@ -3,6 +3,7 @@
 mod art1;
 mod basis;
 mod bits;
+mod btn;
 mod data;
 mod error;
 mod graph;
@@ -19,6 +20,8 @@ mod _core {
     use crate::basis::{Basis, best_basis, check_basis_width, score, trace};
     #[pymodule_export]
     use crate::bits::{Bits, pack, pack_sparse, simd_level, simd_levels};
+    #[pymodule_export]
+    use crate::btn::{TensorLayer, encode_features};
     #[pymodule_export]
     use crate::data::{canonical_values, read_categories, read_text};
     #[pymodule_export]

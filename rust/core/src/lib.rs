@@ -22,6 +22,7 @@
 pub mod art1;
 pub mod basis;
 pub mod bits;
+pub mod btn;
 pub mod data;
 mod error;
 pub mod graph;
