@@ -12,6 +12,7 @@ __all__ = [
     "Engine",
     "Graph",
     "Runner",
+    "TensorLayer",
     "Walk",
     "__version__",
     "best_basis",
@@ -20,6 +21,7 @@ __all__ = [
     "check_basis_width",
     "diagnose",
     "draw",
+    "encode_features",
     "extend_art1",
     "fit_art1",
     "fit_mcm",
@@ -268,3 +270,37 @@ class Walk:
     def step(self) -> tuple[str, int | None, int | None]: ...
     def level(self) -> int: ...
     def state(self) -> list[int]: ...
+
+@final
+class TensorLayer:
+    def __new__(
+        cls,
+        nodes: Sequence[tuple[int, Sequence[int]]],
+        states_in: int,
+        states_out: int,
+        squared_fibre: int | None,
+    ) -> Self: ...
+    def forward(
+        self,
+        weights: NDArray[np.float32],
+        inputs: NDArray[np.float32],
+        outputs: NDArray[np.float32],
+        runner: Runner,
+    ) -> None: ...
+    def backward(
+        self,
+        weights: NDArray[np.float32],
+        inputs: NDArray[np.float32],
+        d_outputs: NDArray[np.float32],
+        d_weights: NDArray[np.float32],
+        d_inputs: NDArray[np.float32] | None,
+        runner: Runner,
+    ) -> None: ...
+
+def encode_features(
+    values: NDArray[np.float32],
+    missing: NDArray[np.float32],
+    n_states: int,
+    distributions: NDArray[np.float32],
+    runner: Runner,
+) -> None: ...
