@@ -5,6 +5,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bitlore.art1.settings import Settings
+from bitlore.basis.shards import Job, Shards
 
 __all__ = [
     "Basis",
@@ -38,6 +39,7 @@ __all__ = [
     "read_virtual_evidence",
     "score",
     "score_component",
+    "score_shard",
     "simd_level",
     "simd_levels",
     "trace",
@@ -53,6 +55,8 @@ class Runner:
 
 @final
 class Bits:
+    def __new__(cls, words: NDArray[np.uint64], n_columns: int) -> Self: ...
+    def __getnewargs__(self) -> tuple[NDArray[np.uint64], int]: ...
     @property
     def shape(self) -> tuple[int, int]: ...
     def unpack(self, runner: Runner) -> NDArray[np.uint8]: ...
@@ -142,8 +146,12 @@ def best_basis(
     weights: NDArray[np.uint64] | None,
     method: tuple[str, int | None, tuple[float, int] | None],
     max_hours: float,
+    shards: tuple[Shards, int] | None,
     runner: Runner,
 ) -> Found: ...
+def score_shard(
+    bits: Bits, weights: NDArray[np.uint64] | None, job: Job, shard: tuple[int, int], runner: Runner
+) -> list[list[int]]: ...
 
 _McmSource: TypeAlias = tuple[Bits, Basis | bool] | tuple[NDArray[np.uint8], int]
 _McmTable: TypeAlias = tuple[Sequence[int], NDArray[np.uint8], NDArray[np.uint64]]

@@ -1,5 +1,8 @@
 """Searching for the best basis."""
 
+from contextlib import ExitStack
+from typing import TYPE_CHECKING
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -8,6 +11,7 @@ from bitlore._arguments import (
     DEFAULT_MAX_HOURS,
     check_choice,
     optional_count,
+    positive_count,
     positive_number,
     random_generator,
 )
@@ -15,6 +19,9 @@ from bitlore._input import Table, as_bits, as_counts, column_names
 from bitlore._running import ProgressOption, running
 from bitlore.basis.model import Basis
 from bitlore.errors import InputError
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
 
 METHODS = ("auto", "exhaustive", "fixed", "varying", "thorough")
 DEFAULT_ORDER = 3
@@ -29,6 +36,8 @@ def best_basis(
     effort: float = 1.0,
     seed: "int | np.random.Generator | None" = None,
     max_hours: float = DEFAULT_MAX_HOURS,
+    executor: "Executor | None" = None,
+    n_shards: int = 16,
     n_threads: int | None = None,
     progress: ProgressOption = None,
 ) -> Basis:
@@ -47,6 +56,7 @@ def best_basis(
         effort: The work of a thorough search past order 4: 1 is that of about 30 passes.
         seed: Makes a thorough search repeatable. The others always are.
         max_hours: Refuse a search that is estimated at more hours than this on one core.
+        executor: Where to run the passes of order 3 and more, each split into `n_shards` tasks.
         n_threads: By default, all cores. The result does not depend on it.
         progress: Whether to show a bar once the call has run for a second; by default, on a
             terminal or in a notebook. A function gets the stage and the share of it that is done.
@@ -67,10 +77,22 @@ def best_basis(
     )
     if method in ("fixed", "varying"):
         max_order = max_order or DEFAULT_ORDER
-    with running(n_threads, progress) as runner:
-        bits = as_bits(X, runner, _core.check_basis_width)
-        counts = as_counts(weights)
-        found = _core.best_basis(bits, counts, (method, max_order, thorough), max_hours, runner)
+    with running(n_threads, progress) as runner, ExitStack() as stack:
+        bits, counts = as_bits(X, runner, _core.check_basis_width), as_counts(weights)
+        shards = None
+        if executor is not None:
+            # Imported here, since few calls need concurrent.futures.
+            from bitlore._sharing import Tasks
+            from bitlore.basis.shards import Shards
+
+            count = positive_count("n_shards", n_shards)
+            shards = (
+                Shards(stack.enter_context(Tasks(executor)), count, bits, counts, n_threads),
+                count,
+            )
+        found = _core.best_basis(
+            bits, counts, (method, max_order, thorough), max_hours, shards, runner
+        )
 
     basis = Basis(**found["scores"], names=column_names(X))
     basis.method, basis.max_order = found["method"], found["max_order"]

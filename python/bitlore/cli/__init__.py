@@ -1,24 +1,20 @@
 """The `bitlore` command. Each subcommand parses options, calls the Python API and prints."""
 
-import argparse
 import io
 import os
 import sys
+from argparse import Namespace
 from collections.abc import Sequence
-from typing import NoReturn
+from importlib import import_module
 
 import bitlore
 from bitlore._text import printable
-from bitlore.cli import art1, basis, btn, demo, encode, explain, infer, mcm, sample
+from bitlore.cli import common
 
+_COMMANDS = ("basis", "mcm", "infer", "explain", "sample", "art1", "encode", "btn", "batch", "demo")
 _BAD_INPUT = 2
 _INTERRUPTED = 130
 _BROKEN_PIPE = 141
-
-
-class _Parser(argparse.ArgumentParser):
-    def error(self, message: str) -> NoReturn:
-        raise bitlore.InputError(f"{message} (see {self.prog} --help)")
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -28,7 +24,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         options = _parse(sys.argv[1:] if arguments is None else arguments)
-        options.run(options)
+        status = options.run(options)
         sys.stdout.flush()
     except KeyboardInterrupt:
         return _fail("interrupted", _INTERRUPTED)
@@ -36,26 +32,26 @@ def main(arguments: Sequence[str] | None = None) -> int:
         # Python flushes once more on exit, which would fail again.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return _BROKEN_PIPE
-    except OSError as error:
-        return _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
-    except (bitlore.BitloreError, ModuleNotFoundError) as error:
-        return _fail(str(error))
-    return 0
+    except common.REPORTED_ERRORS as error:
+        return _fail(common.describe(error))
+    return status or 0
 
 
-def _parse(arguments: Sequence[str]) -> argparse.Namespace:
-    parser = _Parser(prog="bitlore", description=bitlore.__doc__)
+def _parse(arguments: Sequence[str]) -> Namespace:
+    parser = common.Parser(prog="bitlore", description=bitlore.__doc__)
     version = f"bitlore {bitlore.__version__} ({bitlore.simd_level()})"
     parser.add_argument("--version", action="version", version=version)
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for command in (basis, mcm, infer, explain, sample, art1, encode, btn, demo):
-        name = command.__name__.rpartition(".")[2]
+    # Only the help needs more than the command that was named.
+    named = [name for name in arguments[:1] if name in _COMMANDS]
+    for name in named or _COMMANDS:
+        command = import_module(f"bitlore.cli.{name}")
         subparser = commands.add_parser(name, help=command.__doc__, description=command.__doc__)
         command.add_arguments(subparser)
         subparser.set_defaults(run=command.run)
-    if arguments and arguments[0] in commands.choices and arguments[0] != "btn":
+    if named and named[0] not in ("btn", "batch"):
         # Only this lets an optional positional follow a flag, and it cannot pass through commands.
-        return commands.choices[arguments[0]].parse_intermixed_args(arguments[1:])
+        return commands.choices[named[0]].parse_intermixed_args(arguments[1:])
     return parser.parse_args(arguments)
 
 

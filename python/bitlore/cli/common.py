@@ -4,10 +4,13 @@ import json
 import os
 import re
 import sys
+import threading
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -19,6 +22,27 @@ from bitlore._text import printable, table_lines
 from bitlore.errors import InputError
 
 SHORT_TABLE_ROWS = 20
+# What gets one line of explanation, and no traceback.
+REPORTED_ERRORS = (bitlore.BitloreError, OSError, ModuleNotFoundError, MemoryError)
+
+_collected: ContextVar[list[str] | None] = ContextVar("collected", default=None)
+# pyplot has one state for all threads.
+_plotting = threading.Lock()
+
+
+class Parser(ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message} (see {self.prog} --help)")
+
+
+def describe(error: Exception) -> str:
+    if isinstance(error, OSError) and error.filename:
+        return f"{error.filename}: {error.strerror}"
+    return str(error) or type(error).__name__
+
+
+def n_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def count(text: str) -> int:
@@ -77,7 +101,8 @@ def add_time_limit(parser: ArgumentParser) -> None:
 
 
 def run_options(options: Namespace) -> dict[str, Any]:
-    return {"n_threads": options.threads, "progress": False if options.quiet else None}
+    progress = getattr(options, "progress", False if options.quiet else None)
+    return {"n_threads": options.threads, "progress": progress}
 
 
 def check_outputs(options: Namespace, *inputs: Path | None, out: Path | None = None) -> None:
@@ -118,10 +143,11 @@ def save_plot(draw: Callable[[], Any], path: Path) -> None:
 
     from bitlore.plot import save_figure
 
-    pyplot.switch_backend("agg")
-    figure = draw()
-    save_figure(figure, path)
-    pyplot.close(figure)
+    with _plotting:
+        pyplot.switch_backend("agg")
+        figure = draw()
+        save_figure(figure, path)
+        pyplot.close(figure)
 
 
 def note(options: Namespace, message: str) -> None:
@@ -130,8 +156,23 @@ def note(options: Namespace, message: str) -> None:
         print(printable(message), file=sys.stderr)
 
 
+@contextmanager
+def collecting() -> Iterator[list[str]]:
+    """Collect what this thread would print as JSON."""
+    printed: list[str] = []
+    token = _collected.set(printed)
+    try:
+        yield printed
+    finally:
+        _collected.reset(token)
+
+
 def print_json(values: dict[str, Any]) -> None:
-    print(json.dumps(values, default=lambda array: array.tolist(), allow_nan=False))
+    text = json.dumps(values, default=lambda array: array.tolist(), allow_nan=False)
+    if (printed := _collected.get()) is None:
+        print(text)
+    else:
+        printed.append(text)
 
 
 def print_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:

@@ -1,6 +1,7 @@
 """The prototypes of ART1, and what vigilance does to them."""
 
 import math
+from typing import Any
 
 import numpy as np
 from matplotlib import pyplot
@@ -16,7 +17,7 @@ from bitlore.art1.sweep import VigilanceSweep
 from bitlore.errors import InputError
 
 _ONE, _EITHER, _ZERO = "#1f5f8b", "#cfd4d8", "white"
-_SHADES = {
+SHADES: dict[str, Any] = {
     "cmap": LinearSegmentedColormap.from_list("prototype", [_ZERO, _EITHER, _ONE]),
     "vmin": 0,
     "vmax": 1,
@@ -64,7 +65,7 @@ def _images(cells: NDArray[np.float64], labels: list[str], shape: tuple[int, int
     figure = pyplot.figure(figsize=size, layout="constrained")
     for position, (image, label) in enumerate(zip(cells, labels, strict=True), 1):
         axes = figure.add_subplot(n_down, n_across, position, xticks=[], yticks=[])
-        axes.imshow(image.reshape(shape), **_SHADES)  # type: ignore[arg-type]
+        axes.imshow(image.reshape(shape), **SHADES)
         axes.set_title(label, fontsize=7, parse_math=False)
     return figure
 
@@ -73,7 +74,7 @@ def _table(cells: NDArray[np.float64], labels: list[str], network: Network) -> F
     names = network.bit_names if network.n_bits <= _MOST_NAMED_BITS else None
     size = (min(max(0.1 * network.n_bits, 4), 14) + 2, 0.17 * len(cells) + (3.2 if names else 1.8))
     figure, axes = pyplot.subplots(figsize=size, layout="constrained")
-    axes.imshow(cells, aspect="auto", **_SHADES)  # type: ignore[arg-type]
+    axes.imshow(cells, aspect="auto", **SHADES)
     axes.set_yticks(range(len(cells)), labels, fontsize=8, parse_math=False)
     if names:
         texts = [printable(name, 30) for name in names]

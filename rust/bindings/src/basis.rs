@@ -7,20 +7,22 @@ use pyo3::prelude::*;
 
 use crate::bits::Bits;
 use crate::error::{InputError, OrRaise};
+use crate::failure::Failure;
 use crate::run::Runner;
+use crate::shards::Shards;
 
 pub type Columns = Vec<usize>;
-type Weights<'py> = Option<PyReadonlyArray1<'py, u64>>;
+pub type Weights<'py> = Option<PyReadonlyArray1<'py, u64>>;
 
 pub fn to_columns(operators: impl IntoIterator<Item = Operator>) -> Vec<Columns> {
     operators.into_iter().map(|operator| operator.columns().collect()).collect()
 }
 
-fn from_columns(operators: Vec<Columns>) -> PyResult<Vec<Operator>> {
+pub fn from_columns(operators: Vec<Columns>) -> PyResult<Vec<Operator>> {
     operators.into_iter().map(|columns| Operator::from_columns(columns).or_raise()).collect()
 }
 
-fn as_slice<'a>(weights: &'a Weights) -> PyResult<Option<&'a [u64]>> {
+pub fn as_slice<'a>(weights: &'a Weights) -> PyResult<Option<&'a [u64]>> {
     Ok(weights.as_ref().map(|weights| weights.as_slice()).transpose()?)
 }
 
@@ -95,6 +97,7 @@ pub fn best_basis(
     weights: Weights,
     method: (String, Option<usize>, Option<(f64, u64)>),
     max_hours: f64,
+    shards: Option<(Py<PyAny>, usize)>,
     runner: &Runner,
 ) -> PyResult<Found> {
     let method = match (&*method.0, method.1, method.2) {
@@ -111,9 +114,15 @@ pub fn best_basis(
     let size = operators.saturating_mul(bits.0.n_rows().div_ceil(64)).max(bits.n_cells());
     // A thorough search has a result even if it is interrupted.
     let mut found = None;
-    let job =
-        |run: &_| basis::best_basis(&bits.0, weights, search, run).map(|best| found = Some(best));
-    let error = runner.call_sized(py, size, job).err();
+    let failure = Failure::default();
+    let shards = shards.map(|(object, count)| Shards { object, count, failure: failure.clone() });
+    let job = |run: &_| {
+        let shards = shards.as_ref().map(|shards| shards as _);
+        basis::best_basis_in_shards(&bits.0, weights, search, shards, run)
+            .map(|best| found = Some(best))
+    };
+    let size = if shards.is_some() { usize::MAX } else { size };
+    let error = failure.or(runner.call_sized(py, size, job)).err();
     let (found, error) = match (found, error) {
         (Some(found), None) => (found, None),
         (Some(found), Some(error)) if matches!(method, Method::Thorough { .. }) => {

@@ -2,7 +2,7 @@
 
 use bitlore::bits::{BitMatrix, Cell, Simd, SparseBits};
 use numpy::prelude::*;
-use numpy::{Element, PyArray2, PyReadonlyArray1, PyUntypedArray};
+use numpy::{Element, PyArray1, PyArray2, PyReadonlyArray1, PyUntypedArray};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 
@@ -21,6 +21,16 @@ impl Bits {
 
 #[pymethods]
 impl Bits {
+    #[new]
+    fn new(words: PyReadonlyArray1<u64>, n_columns: usize) -> PyResult<Self> {
+        BitMatrix::from_words(words.to_vec()?, n_columns).map(Self).or_raise()
+    }
+
+    /// For pickle, which takes the data to a shard.
+    fn __getnewargs__<'py>(&self, py: Python<'py>) -> (Bound<'py, PyArray1<u64>>, usize) {
+        (self.0.words().to_pyarray(py), self.0.n_columns())
+    }
+
     #[getter]
     fn shape(&self) -> (usize, usize) {
         (self.0.n_rows(), self.0.n_columns())

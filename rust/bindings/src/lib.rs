@@ -6,11 +6,13 @@ mod bits;
 mod btn;
 mod data;
 mod error;
+mod failure;
 mod graph;
 mod infer;
 mod mcm;
 mod run;
 mod sample;
+mod shards;
 
 #[pyo3::pymodule]
 mod _core {
@@ -38,6 +40,8 @@ mod _core {
     use crate::run::Runner;
     #[pymodule_export]
     use crate::sample::{Walk, diagnose, draw};
+    #[pymodule_export]
+    use crate::shards::score_shard;
 
     #[pymodule_init]
     fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {

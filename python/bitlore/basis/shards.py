@@ -1,0 +1,46 @@
+"""The passes of a search, split into shards for an executor."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bitlore import _core
+from bitlore._running import running
+from bitlore._sharing import Tasks
+
+Operators: TypeAlias = list[list[int]]
+Job: TypeAlias = tuple[Operators, int, Operators, Operators]
+
+
+@dataclass
+class Shards:
+    """The core calls `start` for each pass, and then `poll` until it has every shard's basis."""
+
+    tasks: Tasks[Operators]
+    count: int
+    bits: _core.Bits
+    weights: NDArray[np.uint64] | None
+    n_threads: int | None
+
+    def start(self, job: Job) -> None:
+        work = partial(_score, self.bits, self.weights, job, self.n_threads, self.count)
+        self.tasks.submit(work, range(self.count))
+
+    def poll(self) -> Operators | None:
+        done = self.tasks.poll()
+        return None if done is None else done[1]
+
+
+def _score(
+    bits: _core.Bits,
+    weights: NDArray[np.uint64] | None,
+    job: Job,
+    n_threads: int | None,
+    count: int,
+    index: int,
+) -> Operators:
+    with running(n_threads) as runner:
+        return _core.score_shard(bits, weights, job, (index, count), runner)

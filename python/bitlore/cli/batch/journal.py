@@ -1,0 +1,43 @@
+"""The finished rows of a batch, on disk as soon as each is there."""
+
+import json
+import os
+from pathlib import Path
+
+from bitlore._files import check_replaceable, write_bytes
+from bitlore.cli.batch.tasks import Row, Task
+from bitlore.errors import InputError
+
+
+class Journal:
+    """A JSON Lines file with at most one row for each input."""
+
+    def __init__(self, path: Path, tasks: list[Task]) -> None:
+        """Drop the rows of these tasks that failed or are out of date, and keep all others."""
+        check_replaceable(path)
+        self.path = path
+        keys = {task.folder: task.key for task in tasks}
+        # What follows the last line end was cut short by a kill.
+        lines = path.read_bytes().split(b"\n")[:-1] if path.exists() else []
+        self.rows: dict[str, Row] = {}
+        for number, line in enumerate(lines, 1):
+            try:
+                row = json.loads(line)
+                if row["folder"] not in keys or (row["ok"] and row["key"] == keys[row["folder"]]):
+                    self.rows[row["folder"]] = row
+            except (ValueError, KeyError, TypeError):
+                raise InputError(
+                    f"{path}: line {number} is not a row of a batch; choose another --out"
+                ) from None
+        write_bytes(path, b"".join(map(_line, self.rows.values())))
+
+    def add(self, task: Task, row: Row) -> None:
+        self.rows[task.folder] = row = row | {"folder": task.folder, "key": task.key}
+        with self.path.open("ab") as stream:
+            stream.write(_line(row))
+            stream.flush()
+            os.fsync(stream.fileno())
+
+
+def _line(row: Row) -> bytes:
+    return json.dumps(row).encode() + b"\n"
