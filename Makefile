@@ -27,6 +27,7 @@ lint: $(VENV)/.built $(VENV)/.dev
 # and Merlin, if at hand, and BRIDGING is that of a worker around bridging-sampler.
 bench: $(VENV)/.built $(VENV)/.dev
 	cargo bench --locked -p bitlore
+	$(BIN)/python benches/everything.py
 	$(BIN)/python benches/basis.py $(if $(ORIGINAL),--original '$(ORIGINAL)')
 	$(BIN)/python benches/inference.py $(if $(MERLIN),--merlin '$(MERLIN)')
 	$(BIN)/python benches/thorough.py

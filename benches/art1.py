@@ -8,7 +8,6 @@ import os
 import subprocess
 import sys
 import tempfile
-import time
 from argparse import ArgumentParser
 from importlib.util import find_spec
 from pathlib import Path
@@ -17,7 +16,7 @@ from typing import Any
 import bitlore
 import numpy as np
 from datasets import FASHION, fashion
-from measuring import best_time, peak_megabytes, report, run_command
+from measuring import best_time, report, run_call, run_command
 from numpy.typing import NDArray
 
 Bits = NDArray[np.uint8]
@@ -81,18 +80,14 @@ def fingerprints(n_rows: int, n_kinds: int) -> Any:
 def at_scale(n_rows: int) -> None:
     X = fingerprints(n_rows, 3000)
     model = bitlore.ART1(0.5, min_fluctuation=0)
-    Path("/proc/self/clear_refs").write_text("5")
-    before = peak_megabytes()
-    start = time.perf_counter()
-    model.fit(X)
-    seconds = time.perf_counter() - start
+    seconds, megabytes = run_call(lambda: model.fit(X))
     moves = [each["moved"] for each in model.history_]
     print(f"{n_rows:,} sparse rows of 2,048 bits: {model.n_clusters_} clusters, moves {moves}")
     report("fit", seconds, "s")
     packed = n_rows * 2048 / 8e6
     report(
         f"memory added, over the {packed:g} MB of packed rows",
-        (peak_megabytes() - before) / packed,
+        megabytes / packed,
         "x",
         at_most=1.5,
     )

@@ -37,6 +37,15 @@ def peak_megabytes() -> float:
     return int(status.split("VmHWM:")[1].split()[0]) * 1024 / 1e6
 
 
+def run_call(job: Callable[[], object]) -> Usage:
+    """The best time, of one run if it is long, and the memory that the first adds. On Linux."""
+    Path("/proc/self/clear_refs").write_text("5")
+    before = peak_megabytes()
+    seconds = best_time(job, 1)
+    added = peak_megabytes() - before
+    return Usage(min(seconds, best_time(job, 3)) if seconds < 0.2 else seconds, added)
+
+
 def run_command(command: Sequence[object], folder: Path, repeats: int = 1) -> Usage:
     """The wall time and peak memory of the fastest run."""
 

@@ -41,6 +41,8 @@ def test_a_column_is_split_off_by_name_or_position(read):
 
 def test_spellings_of_a_word_are_one_value_and_codes_are_ambiguous(read):
     assert read("Yes,é\nno,e\u0301\nYES,é\nNo,é\n").values == [["Yes", "no"], ["é"]]
+    with pytest.raises(InputError, match="whether they are the same"):
+        read("AABB,1\naabb,0\nAABB,1\n")
     genotypes = "Aa,1\naa,0\nAa,1\n"
     with pytest.raises(InputError, match="line 2, column 1 holds 'aa', and an earlier row 'Aa'"):
         read(genotypes)

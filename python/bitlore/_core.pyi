@@ -87,7 +87,10 @@ class Categories(TypedDict):
 
 def canonical_values(values: Sequence[str]) -> list[str]: ...
 def read_categories(
-    text: bytes, header: bool | None, known_values: Sequence[str], runner: Runner
+    text: bytes,
+    header: bool | None,
+    earlier: tuple[Sequence[str], Sequence[str]] | None,
+    runner: Runner,
 ) -> Categories: ...
 
 _Prototypes: TypeAlias = tuple[NDArray[np.uint64], int]

@@ -1,7 +1,7 @@
 """Turning any table into packed bits, and row weights into counts."""
 
 import math
-from collections.abc import Callable, Sized
+from collections.abc import Callable, Sequence, Sized
 from functools import partial
 from typing import Any, TypeAlias
 
@@ -24,6 +24,16 @@ BINARY_RULE = "binary data holds only 0 and 1, or only -1 and +1"
 
 def column_names(X: Table) -> tuple[str, ...] | None:
     return tuple(map(str, X.columns)) if _is_frame(X) else getattr(X, "names", None)
+
+
+def check_names(X: Table, fitted: Sequence[str] | None) -> None:
+    """Refuse columns that have other names than they had in fitting."""
+    for column, pair in enumerate(zip(column_names(X) or (), fitted or (), strict=False)):
+        if pair[0] != pair[1]:
+            raise InputError(
+                f"column {column} is {pair[0]!r}, but the model was fitted with {pair[1]!r} "
+                "there; reorder the columns, or pass an array without names"
+            )
 
 
 def as_bits(X: Table, runner: _core.Runner, check_width: Callable[[int], None]) -> _core.Bits:

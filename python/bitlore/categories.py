@@ -3,7 +3,8 @@
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from itertools import chain
+from typing import TYPE_CHECKING, Any, Self
 from unicodedata import normalize
 
 import numpy as np
@@ -16,6 +17,9 @@ from bitlore._input import Table, as_array, check_shape, column_names
 from bitlore._running import ProgressOption, running
 from bitlore.dataset import locate_cell, read_data
 from bitlore.errors import InputError
+
+if TYPE_CHECKING:
+    from bitlore.vocabulary import Vocabulary
 
 _CELLS_PER_STEP = 1 << 16
 
@@ -47,6 +51,10 @@ class Categories:
 
     def __len__(self) -> int:
         return len(self.codes)
+
+    def __getitem__(self, rows: Any) -> Self:
+        """Some of the rows, as cross-validation takes them."""
+        return replace(self, codes=np.atleast_2d(self.codes[rows]), path=None, _line_runs=())
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         return np.asarray(self.look_up(self.values, object), dtype)
@@ -103,7 +111,7 @@ def read_categories(
     header: bool | None = None,
     *,
     ignore_case: bool | None = None,
-    known_values: Sequence[str] = (),
+    like: "Vocabulary | None" = None,
     progress: ProgressOption = None,
 ) -> Categories:
     """Read a table in which any text is a value, the empty cell and `?` included.
@@ -113,7 +121,7 @@ def read_categories(
         header: Whether the table's first line names the columns. By default the file decides.
         ignore_case: Whether values that differ only in case are one. By default words are, such as
             Yes and yes, while codes such as Aa and aa are refused as ambiguous.
-        known_values: Values from an earlier file, which tell a row from a header in a short one.
+        like: The vocabulary of a training file, which tells a row from a header in a short one.
         progress: As for `best_basis`.
 
     Raises:
@@ -125,7 +133,8 @@ def read_categories(
         values = [list(map(str, range(int(largest) + 1))) for largest in codes.max(axis=0)]
         return Categories(codes, values, path=str(path))
     with reading(path) as stream, running(None, progress) as runner:
-        table = _core.read_categories(stream.read(), header, known_values, runner)
+        earlier = None if like is None else (like.names or (), [*chain(*like.values)])
+        table = _core.read_categories(stream.read(), header, earlier, runner)
     categories = Categories(
         table["codes"].reshape(-1, len(table["values"])),
         table["values"],
@@ -169,7 +178,8 @@ def _merge_spellings(table: Categories, ignore_case: bool | None) -> Categories:
 
 def _is_word(text: str) -> bool:
     is_usual = text in (text.lower(), text.upper(), text.capitalize(), text.title())
-    return is_usual and (len(text) > 2 or text.lower() == "no")
+    # A genotype such as AABB has few different letters.
+    return is_usual and (len({*text.lower()}) > 2 or text.lower() in ("no", "off"))
 
 
 def as_categories(X: Table) -> Categories:

@@ -77,6 +77,11 @@ class Vocabulary(SavedValue):
         own_columns = match_columns(table, self.names, len(self.values))
         for values, own in zip(table.values, own_columns, strict=True):
             bits = {key(value): bit for bit, value in enumerate(self.values[own], starts[own])}
+            # pandas reads these marks as NaN, which is spelled as the empty cell.
+            marks = [
+                bits[key(mark)] for mark in ("", "NA", "N/A", "NaN", "nan") if key(mark) in bits
+            ]
+            bits[""] = marks[0] if marks else _UNSEEN
             positions.append([bits.get(key(value), _UNSEEN) for value in values])
         return table.look_up(positions, np.int32)
 

@@ -186,3 +186,21 @@ def test_prototypes_are_drawn_largest_first():
     assert model.plot().axes[0].images[0].get_array().shape == (3, 4)
     with pytest.raises(InputError, match="hold 4 cells"):
         model.plot((3, 2))
+
+
+def test_tables_from_files(tmp_path):
+    def read(reader, text):
+        (tmp_path / "table.csv").write_text(text)
+        return reader(tmp_path / "table.csv")
+
+    model = ART1().fit(read(bitlore.read_data, "a,b\n0,1\n"))
+    with pytest.raises(InputError, match="column 0 is 'b'"):
+        model.predict(read(bitlore.read_data, "b,a\n1,0\n"))
+    greys = read(bitlore.read_categories, "3,9\n8,2\n")
+    assert ART1(binarize=5).fit(greys).cluster_centers_.tolist() == [[0, 1], [1, 0]]
+    table, kinds = read(bitlore.read_categories, "cat,fur,4\nemu,NA,2\n" * 4).split(0)
+    search = GridSearchCV(ART1Classifier(), {"beta": [1, 2]}, cv=2).fit(table, kinds)
+    assert search.best_score_ == 1
+    assert search.best_estimator_.predict([[np.nan, 7]]).tolist() == ["emu"]
+    with pytest.raises(InputError, match="values that the first had not"):
+        search.best_estimator_.partial_fit([["scales", 4]], ["cat"])

@@ -88,6 +88,7 @@ def test_encoding_shares_a_vocabulary(run):
         (BITS + ",1,0,0,0,\n", "-t bad.csv -s", "line 8, column 1: the class is empty"),
         ("a,1,0,1\n", "-t bits.csv -T bad.csv -s", "bad.csv: the rows have 3 attributes, but"),
         ("a,1,0,1,x\n", "-t bits.csv -T bad.csv -s", "bad.csv: line 1, column 5 holds 'x'"),
+        (BITS + "a,1,NA,0,0,\n" * 5, "-t bad.csv -s", "holds 'NA', though nearly all"),
         ("", "-t bits.csv", "name a column of classes with -s"),
         ("", "-t bits.csv -s 9", "-s is 9, but the rows have 5 columns"),
         ("", "-t bits.csv -s -v 2", "vigilance must be a number from 0 to 1"),
@@ -129,3 +130,13 @@ def test_mushrooms_as_in_the_original_readme(run, reference_data):
         8500, abs=80
     )
     assert run(f"{command} -n 5 -N 5 -p 5") == noisy[0] != noisy[1]
+
+
+def test_no_test_row_is_taken_for_a_header_and_no_header_for_a_row(run):
+    Path("plain.csv").write_text("cat,fur,four\nemu,feathers,two\n" * 5)
+    Path("new.csv").write_text("snake,scales,no legs\ncat,fur,four\n")
+    assert run("art1 -t plain.csv -T new.csv -s")["test"]["accuracy"] == 0.5
+    Path("drinks.csv").write_text("kind,tea,favourite\n" + "a,yes,tea\nb,no,coffee\n" * 20)
+    assert run("art1 -t drinks.csv -T drinks.csv -s kind")["test"]["n_rows"] == 40
+    Path("unlabelled.csv").write_text("tea,favourite\nno,coffee\n")
+    assert run("art1 -t drinks.csv -T unlabelled.csv -s kind")["test"]["predictions"] == ["b"]

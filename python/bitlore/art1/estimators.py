@@ -13,12 +13,11 @@ from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d,
 
 from bitlore._arguments import flag
 from bitlore._core import Runner
-from bitlore._input import Rows, Table, as_rows, column_names, rows_shape
+from bitlore._input import Rows, Table, as_rows, check_names, column_names, rows_shape
 from bitlore._running import ProgressOption, running
 from bitlore._saving import Saved
-from bitlore.art1.network import Network
+from bitlore.art1.network import Network, vocabulary_for
 from bitlore.art1.settings import Settings
-from bitlore.categories import Categories
 from bitlore.errors import InputError
 from bitlore.vocabulary import Vocabulary
 
@@ -80,8 +79,13 @@ class _Estimator(Saved, BaseEstimator):  # type: ignore[misc]
         with running(self.n_threads, self.progress) as runner:
             if is_partial and hasattr(self, "_network"):
                 network, rows = self._network, self._known_rows(X, settings, runner)
+                if network.vocabulary and (network.vocabulary.indices(X) < 0).any():
+                    raise InputError(
+                        "this part has values that the first had not; encode every part with one "
+                        "Vocabulary of all values"
+                    )
             else:
-                vocabulary = Vocabulary.of(X) if isinstance(X, Categories) else None
+                vocabulary = vocabulary_for(X, settings)
                 rows = _rows(X, settings, vocabulary, runner)
                 network = Network(settings, rows_shape(rows)[1], column_names(X), vocabulary)
             if classes is not None and np.size(classes):
@@ -104,10 +108,10 @@ class _Estimator(Saved, BaseEstimator):  # type: ignore[misc]
         network = self._network
         if network.vocabulary is not None:
             return _rows(X, settings, network.vocabulary, runner)
+        # Wrong names are the first thing to tell, as they may be the cause of wrong values.
         if hasattr(X, "columns") and hasattr(self, "feature_names_in_"):
-            # Wrong names are the first thing to tell, as they may be the cause of wrong values.
             self._check_columns(X)
-            return _rows(X, settings, None, runner)
+        check_names(X, network.names)
         rows = _rows(X, settings, None, runner)
         self._check_columns(X)
         return rows

@@ -9,10 +9,16 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from bitlore import _core
-from bitlore._input import Rows, rows_shape
+from bitlore._input import Rows, Table, rows_shape
 from bitlore.art1.settings import Settings
+from bitlore.categories import Categories
 from bitlore.errors import InputError
 from bitlore.vocabulary import Vocabulary
+
+
+def vocabulary_for(X: Table, settings: Settings) -> Vocabulary | None:
+    """A table of text holds categories, unless it is to be binarized."""
+    return Vocabulary.of(X) if isinstance(X, Categories) and settings.binarize is None else None
 
 
 def _no_counts() -> NDArray[np.int64]:
@@ -137,6 +143,8 @@ class Network:
         given = np.asarray(y)
         if given.shape != (n_rows,):
             raise InputError(f"y must have a class for each of {n_rows} rows, not {given.shape}")
+        if given.dtype.kind == "f" and np.isnan(given).any():
+            raise InputError("the classes must be all text or all numbers, none missing")
         try:
             distinct = np.array(sorted({*given}), object) if given.dtype == object else given
             widened = self.with_more_classes(distinct)

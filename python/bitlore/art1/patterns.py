@@ -1,6 +1,7 @@
 """The rows of a data file as bits, with or without noise."""
 
 import math
+from itertools import chain, compress
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +12,7 @@ from bitlore.errors import InputError
 
 _DRAWS_PER_STEP = 1 << 20
 _FEW_SLIPS = 2
+_GAPS = {"", "?", "NA", "N/A", "NaN", "nan", "#N/A"}
 _CELLS_PER_SLIP = 1000
 
 
@@ -19,12 +21,13 @@ def first_not_binary(table: Categories) -> str | None:
 
 
 def is_nearly_binary(table: Categories, *, may_hold_classes: bool) -> bool:
-    """Whether what is not binary could be a few slips, or a column of classes at either end."""
-    is_other = table.look_up(_is_not_binary(table), bool)
-    counts, size = np.count_nonzero(is_other, axis=0), is_other.size
-    is_class = [counts[end] == counts.sum() == len(table) for end in (0, -1)]
+    """Whether what is not binary could be gaps, a few slips, or classes at either end."""
+    is_other = _is_not_binary(table)
+    counts, size = np.count_nonzero(table.look_up(is_other, bool), axis=0), table.codes.size
+    others = {*compress(chain(*table.values), chain(*is_other))}
+    is_class = may_hold_classes and counts.sum() in (counts[0], counts[-1])
     is_few = counts.sum() <= max(_FEW_SLIPS, size / _CELLS_PER_SLIP)
-    return bool(2 * counts.sum() < size and (is_few or (may_hold_classes and any(is_class))))
+    return bool(2 * counts.sum() < size and (is_few or is_class or others <= _GAPS))
 
 
 def _is_not_binary(table: Categories) -> list[list[bool]]:

@@ -1,19 +1,16 @@
 """Clusters and accuracy against vigilance."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, fields, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from bitlore._input import Table, as_rows, rows_shape
+from bitlore._input import Table, as_rows, check_names, column_names, rows_shape
 from bitlore._running import ProgressOption, running
-from bitlore.art1.network import Network
+from bitlore.art1.network import Network, vocabulary_for
 from bitlore.art1.settings import Settings
-from bitlore.categories import Categories
 from bitlore.errors import InputError
-from bitlore.vocabulary import Vocabulary
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -42,7 +39,7 @@ class VigilanceSweep:
 def sweep_vigilance(
     X: Table,
     y: ArrayLike | None = None,
-    vigilances: Iterable[float] = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9),
+    vigilances: ArrayLike = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9),
     *,
     test: tuple[Table, ArrayLike] | None = None,
     n_threads: int | None = None,
@@ -61,20 +58,25 @@ def sweep_vigilance(
     if unknown := parameters.keys() - {each.name for each in fields(Settings)[1:]}:
         raise InputError(f"sweep_vigilance has no parameter {min(unknown)!r}")
     shared = Settings(**parameters)
-    settings = [replace(shared, vigilance=vigilance) for vigilance in np.ravel([*vigilances])]
+    settings = [replace(shared, vigilance=vigilance) for vigilance in np.ravel(vigilances)]
     if not settings:
         raise InputError("vigilances must hold at least one value")
     if test is not None and y is None:
         raise InputError("test rows need the classes of the training rows, y")
-    encode = Vocabulary.of(X).encode if isinstance(X, Categories) else lambda X: X
+    vocabulary = vocabulary_for(X, shared)
+    encode = vocabulary.encode if vocabulary else lambda X: X
     with running(n_threads, progress) as runner:
         rows = as_rows(encode(X), runner, threshold=shared.binarize)
         n_bits = rows_shape(rows)[1]
         if test is not None:
+            check_names(test[0], None if vocabulary else column_names(X))
             test_rows = as_rows(encode(test[0]), runner, threshold=shared.binarize)
             if rows_shape(test_rows) != (np.size(test[1]), n_bits):
                 raise InputError(f"each test row must have {n_bits} columns and one class")
         networks = Network(shared, n_bits).fit_each(rows, y, settings, runner)
+        if test is not None:
+            # This refuses classes of another type, which could never be right.
+            networks[0].with_more_classes(np.unique(test[1]))
         accuracy = [each.n_in_majority / max(1, each.sizes.sum()) for each in networks]
         test_accuracy = test and [
             np.mean(each.classify(each.predict(test_rows, False, runner)) == np.ravel(test[1]))

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from bitlore import _core, _saving
-from bitlore._input import Table, as_bits, as_counts, column_names
+from bitlore._input import Table, as_bits, as_counts, check_names, column_names
 from bitlore._running import running
 from bitlore.errors import InputError
 
@@ -143,20 +143,12 @@ class Basis(_saving.SavedValue):
 
     def _pack(self, X: Table, runner: _core.Runner) -> _core.Bits:
         bits = as_bits(X, runner, self._check_width)
-        self._check_names(X)
+        check_names(X, self.names)
         return bits
 
     def _check_width(self, n_columns: int) -> None:
         if n_columns != len(self):
             raise InputError(f"the basis has {len(self)} variables, but the data has {n_columns}")
-
-    def _check_names(self, X: Table) -> None:
-        for column, pair in enumerate(zip(column_names(X) or (), self.names or (), strict=False)):
-            if pair[0] != pair[1]:
-                raise InputError(
-                    f"column {column} is {pair[0]!r}, but the basis was found with {pair[1]!r} "
-                    "there; reorder the columns, or pass an array without names"
-                )
 
     def __len__(self) -> int:
         return len(self.operators)

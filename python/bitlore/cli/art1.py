@@ -163,9 +163,8 @@ def _read_training(options: Namespace, settings: Settings) -> tuple[Network, _Pa
 
 
 def _read_test(options: Namespace, network: Network, train: _Patterns | None) -> _Patterns:
-    table, classes = tables.read_table(
-        options.test, options, tables.known_values(network.vocabulary)
-    )
+    like = network.vocabulary or bitlore.Vocabulary([["0", "1"]], network.names)
+    table, classes = tables.read_table(options.test, options, like)
     n_attributes = len(network.vocabulary.values) if network.vocabulary else network.n_bits
     if classes is None and table.shape[1] == n_attributes + 1:
         raise bitlore.InputError(

@@ -50,14 +50,14 @@ class _Tour:
         self.plots["basis"] = basis.plot
         found = basis.log_likelihood_per_row
         plain = bitlore.best_basis(self.train, "fixed", 1).log_likelihood_per_row
-        text = f"the best basis has a log-likelihood of {found:.2f} per digit, and the pixels {plain:.2f}"
+        text = f"log-likelihood {found:.2f} per digit, against {plain:.2f} for the plain pixels"
         return {"operators": basis.operators, "log_likelihood_per_row": found}, text
 
     def mcm(self) -> tuple[dict[str, Any], str]:
         self.model = model = bitlore.best_mcm(self.train, "original", **self.running)
         self.plots["mcm"] = lambda: model.plot(shape=_SHAPE)
         held_out = float(model.log_prob(self.test).mean())
-        text = f"{len(model.components)} components give an unseen digit a log-probability of {held_out:.2f}"
+        text = f"{len(model.components)} components give unseen digits {held_out:.2f} each"
         return {"components": model.components, "log_evidence": model.log_evidence}, text
 
     def explain(self) -> tuple[dict[str, Any], str]:

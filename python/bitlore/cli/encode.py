@@ -23,8 +23,7 @@ def run(options: Namespace) -> None:
     vocabulary = getattr(vocabulary, "vocabulary_", vocabulary)
     if options.vocabulary and not isinstance(vocabulary, bitlore.Vocabulary):
         raise bitlore.InputError(f"{options.vocabulary}: holds no vocabulary")
-    known_values = tables.known_values(vocabulary) if vocabulary else ()
-    table, classes = tables.read_table(options.input, options, known_values)
+    table, classes = tables.read_table(options.input, options, vocabulary)
     vocabulary = vocabulary or bitlore.Vocabulary.of(table)
     bits, n_unseen = tables.encode(table, vocabulary, options)
 

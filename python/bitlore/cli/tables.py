@@ -1,7 +1,6 @@
 """The options and the reading that `art1` and `encode` share."""
 
 from argparse import ArgumentParser, Namespace
-from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -30,7 +29,7 @@ def add_table_options(parser: ArgumentParser) -> None:
 
 
 def read_table(
-    path: Path, options: Namespace, known_values: Sequence[str] = ()
+    path: Path, options: Namespace, like: bitlore.Vocabulary | None = None
 ) -> tuple[bitlore.Categories, NDArray[Any] | None]:
     """A file's attributes, and its classes if the options name their column."""
     progress = common.run_options(options)["progress"]
@@ -38,16 +37,18 @@ def read_table(
         path,
         options.header,
         ignore_case=options.ignore_case,
-        known_values=known_values,
+        like=like,
         progress=progress,
     )
+    if table.names and options.header is None:
+        common.note(options, f"{path}: the columns are named {', '.join(table.names):.60}")
     if table.has_row_labels:
         common.note(options, f"{path}: the unnamed first column was read as row labels.")
     column = options.class_column
     with suppress(TypeError, ValueError):
         column = int(column)
-    # The original encoder's 0 means that there are no classes.
-    if not column:
+    # There are no classes for the original encoder's 0, nor in a file of just the attributes.
+    if not column or (like and like.names and table.names == like.names):
         return table, None
     position = column - (column > 0) if isinstance(column, int) else column
     with about(path):
@@ -61,10 +62,6 @@ def read_table(
         place = table.locate(int(is_empty.argmax()), at % table.shape[1])
         raise bitlore.InputError(f"{place}: the class is empty")
     return attributes, classes
-
-
-def known_values(vocabulary: bitlore.Vocabulary | None) -> list[str]:
-    return [value for values in vocabulary.values for value in values] if vocabulary else ["0", "1"]
 
 
 def encode(

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from bitlore import _core
 from bitlore._arguments import random_generator, whole_number
-from bitlore._input import Table, as_states
+from bitlore._input import Table, as_states, check_names
 from bitlore._running import running
 from bitlore._saving import SavedValue
 from bitlore.basis import Basis
@@ -111,7 +111,7 @@ class MCM(SavedValue):
 
     @property
     def description_length(self) -> float:
-        """Both complexities less the log-likelihood. Shorter is better."""
+        """Both complexities less the log-likelihood. It holds for tables far smaller than N."""
         return float(self.description_lengths.sum())
 
     def log_prob(self, X: Table, *, n_threads: int | None = None) -> NDArray[np.float64]:
@@ -158,7 +158,7 @@ class MCM(SavedValue):
             return self.basis.transform(X, n_threads=n_threads)
         states = as_states(X, self.n_states)
         self.basis._check_width(states.shape[1])
-        self.basis._check_names(X)
+        check_names(X, self.basis.names)
         return states
 
     def __eq__(self, other: object) -> bool:

@@ -1,6 +1,6 @@
 //! Reading tables from text.
 
-use bitlore::data::{self, CategoryOptions, Codes, ReadOptions};
+use bitlore::data::{self, CategoryOptions, Codes, Earlier, ReadOptions};
 use numpy::PyArray2;
 use numpy::prelude::*;
 use pyo3::prelude::*;
@@ -44,10 +44,11 @@ pub fn read_categories<'py>(
     py: Python<'py>,
     text: &[u8],
     header: Option<bool>,
-    known_values: Vec<String>,
+    earlier: Option<(Vec<String>, Vec<String>)>,
     runner: &Runner,
 ) -> PyResult<Categories<'py>> {
-    let options = CategoryOptions { header, known_values: &known_values };
+    let earlier = earlier.as_ref().map(|(names, values)| Earlier { names, values });
+    let options = CategoryOptions { header, earlier };
     let data::Categories { codes, values, names, has_row_labels, line_runs } =
         runner.call_sized(py, text.len(), |run| data::read_categories(text, options, run))?;
     let codes = match codes {

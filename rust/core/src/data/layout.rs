@@ -300,7 +300,7 @@ fn own_splitter(line: Line) -> Splitter {
 }
 
 /// The last cell, if the cells count up from 0 or 1, as pandas names columns that have no names.
-pub fn counts_up_to(cells: &[String]) -> Option<usize> {
+fn counts_up_to(cells: &[String]) -> Option<usize> {
     let skipped = usize::from(cells[0].is_empty());
     let numbers: Vec<usize> =
         cells[skipped..].iter().map(|cell| cell.parse().ok()).collect::<Option<_>>()?;

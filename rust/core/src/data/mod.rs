@@ -11,7 +11,7 @@ mod rows;
 #[cfg(test)]
 mod tests;
 
-pub use self::categories::{Categories, CategoryOptions, Codes, read_categories};
+pub use self::categories::{Categories, CategoryOptions, Codes, Earlier, read_categories};
 pub use self::cell::canonical;
 use self::layout::Layout;
 use self::lines::Lines;

@@ -1,6 +1,7 @@
 //! Weka's ARFF files, which declare their columns above the rows.
 
-use super::header::{Sample, Start};
+use super::header::Start;
+use super::sample::Sample;
 use super::shape::Shape;
 use crate::data::lines::{Line, Lines, Splitter};
 

@@ -2,6 +2,7 @@
 
 mod arff;
 mod header;
+mod sample;
 mod shape;
 #[cfg(test)]
 mod tests;
@@ -19,8 +20,17 @@ use crate::error::{Result, reject};
 pub struct CategoryOptions<'a> {
     /// Whether the table's first line names the columns. By default the file decides.
     pub header: Option<bool>,
-    /// Values that an earlier file of the same kind holds. They tell a row from a header.
-    pub known_values: &'a [String],
+    /// What a training file held, if this one is to match it. That tells a row from a header.
+    pub earlier: Option<Earlier<'a>>,
+}
+
+/// The words of an earlier file of the same kind.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Earlier<'a> {
+    /// Its column names, or none if it had no header.
+    pub names: &'a [String],
+    /// The values of all its columns.
+    pub values: &'a [String],
 }
 
 /// Each cell's position among its column's values, row after row.

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use super::header::Sample;
+use super::sample::Sample;
 use crate::data::lines::{Line, SEPARATORS, Splitter, is_comment, is_digit_line};
-use crate::error::Result;
+use crate::error::{Result, reject};
 
 pub struct Shape {
     /// `None` if each line is a run of digits.
@@ -24,7 +24,7 @@ impl Shape {
     }
 
     /// The shape that most of these lines have.
-    pub fn of(lines: &[Line]) -> Self {
+    pub fn of(lines: &[Line]) -> Result<Self> {
         let digit_lines = lines.iter().filter(|&&line| is_digit_line(line));
         let (n_digits, votes) = mode(digit_lines.map(|line| line.text.trim().len()));
         let new = |splitter, n_split| Self {
@@ -35,7 +35,7 @@ impl Shape {
             is_arff: false,
         };
         if 2 * votes > lines.len() {
-            return new(None, n_digits);
+            return Ok(new(None, n_digits));
         }
         let mut best = (b',', 1, 0);
         for separator in SEPARATORS {
@@ -50,11 +50,21 @@ impl Shape {
             // Spaces also stand inside cells and titles, so they must win clearly.
             let is_likely =
                 separator != b' ' || 2 * lengths.len() > lines.len() && 2 * best.2 < votes;
+            let is_decimal = |triple: &[u8]| {
+                triple[1] != b',' || triple[0].is_ascii_digit() && triple[2].is_ascii_digit()
+            };
+            let has_decimals_only =
+                || lines.iter().all(|line| line.text.as_bytes().windows(3).all(is_decimal));
+            if (best.0, separator, best.2) == (b';', b',', votes) && !has_decimals_only() {
+                reject!(
+                    "the lines split alike at semicolons and at commas; quote the cells that hold either"
+                );
+            }
             if votes > best.2 && is_likely {
                 best = (separator, n_split, votes);
             }
         }
-        new(Some(Splitter::new(best.0)), best.1)
+        Ok(new(Some(Splitter::new(best.0)), best.1))
     }
 
     /// All of a line's cells, with the empty ones at its end.

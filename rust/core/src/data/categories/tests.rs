@@ -67,6 +67,7 @@ fn unusual_rows_are_kept() {
         "red,,\nblue,large,2\nred,large,\nblue,small,2\n",
         "a;b,x,1\nc;d,y,1\nc,x,0\n",
         "p,1,0\ne,0,1\n",
+        "pink,,\nblue,large,2\nred,large,4\nblue,small,2\n",
         "0.25,1300,cat\n0.5,1700,dog\n0.75,1100,emu\n",
         "dark red\nblue\nblue\ndark red\nblue\n",
     ] {
@@ -87,15 +88,41 @@ fn ragged_and_ambiguous_files_are_refused() {
     assert_eq!(message(&format!("a,b,c,d\n{ROWS}")), "line 2 has 3 columns, but line 1 has 4");
     assert!(message("cat,dog\nemu,fox\n").starts_with("line 1 could be column names or a row"));
     assert!(message(&format!("a,b,c\nd,e,f\n{}", ROWS.repeat(9))).contains("both look like"));
+    let many = ROWS.repeat(9);
+    for text in [format!("a,b,c\n{many}a,b,c\n"), format!("pink,huge,?\n{many}")] {
+        assert!(message(&text).starts_with("line 1 could be column names or a row"));
+    }
+    assert_eq!(message(&format!("pink\n{ROWS}")), "line 1 has 1 column, but line 2 has 3");
+    assert!(message("red,a;b\nblue,b;c\n").contains("split alike"));
     assert_eq!(message("# nothing\n\n"), "the file has no rows");
 }
 
 #[test]
-fn known_values_tell_a_lone_row_from_a_header() {
-    let known_values = &["red".to_string(), "small".to_string()];
-    let options = CategoryOptions { header: None, known_values };
-    assert_eq!(rows(&read_with("red,small\n", options).unwrap()), ["red,small"]);
-    assert_eq!(rows(&read_with("colour,size\nred,small\n", options).unwrap()), ["red,small"]);
+fn an_earlier_file_tells_a_row_from_a_header() {
+    let words = |text: &str| text.split_terminator(',').map(String::from).collect::<Vec<_>>();
+    let after = |names: &str, text: &str| {
+        let earlier = Some(Earlier { names: &words(names), values: &words("red,small,size") });
+        rows(&read_with(text, CategoryOptions { header: None, earlier }).unwrap())
+    };
+    assert_eq!(after("colour,size", "red,small\n"), ["red,small"]);
+    assert_eq!(after("colour,size", "Colour,Size\nred,small\n"), ["red,small"]);
+    assert_eq!(after("", "pink,huge\nred,small\n"), ["pink,huge", "red,small"]);
+}
+
+#[test]
+fn numbered_and_commented_headers_are_found() {
+    let many = ROWS.repeat(4);
+    let promised = CategoryOptions { header: Some(true), earlier: None };
+    let likert = "red,1,2,3\nblue,3,2,1\nred,2,1,1\n".repeat(8);
+    for (table, expected) in [
+        (read(&format!(",0,1,2\n{}", numbered(&many))), &many),
+        (read(&format!(",a,b,c\n{}", numbered(&many).replace("1,blue", "0,blue"))), &many),
+        (read(&format!("0,1,2\n{}", many.replace('2', "4"))), &many.replace('2', "4")),
+        (read(&format!("party,1,2,3\n{likert}")), &likert),
+        (read_with(&format!("# a,b,c\n{many}"), promised), &many),
+    ] {
+        assert_eq!(rows(&table.unwrap()), expected.lines().collect::<Vec<_>>());
+    }
 }
 
 #[test]
@@ -110,7 +137,7 @@ proptest! {
 
     #[test]
     fn any_text_gives_a_table_or_an_error(text in "[ab01é#\",; \t\r\n.]{0,40}", header: Option<bool>) {
-        if let Ok(table) = read_with(&text, CategoryOptions { header, known_values: &[] }) {
+        if let Ok(table) = read_with(&text, CategoryOptions { header, earlier: None }) {
             prop_assert!(!rows(&table).is_empty());
             prop_assert!(table.names.is_none_or(|names| names.len() == table.values.len()));
         }
