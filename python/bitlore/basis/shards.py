@@ -21,12 +21,13 @@ class Shards:
 
     tasks: Tasks[Operators]
     count: int
-    bits: _core.Bits
+    # The words of the packed rows, and their width.
+    rows: tuple[NDArray[np.uint64], int]
     weights: NDArray[np.uint64] | None
     n_threads: int | None
 
     def start(self, job: Job) -> None:
-        work = partial(_score, self.bits, self.weights, job, self.n_threads, self.count)
+        work = partial(_score, self.rows, self.weights, job, self.n_threads, self.count)
         self.tasks.submit(work, range(self.count))
 
     def poll(self) -> Operators | None:
@@ -35,12 +36,15 @@ class Shards:
 
 
 def _score(
-    bits: _core.Bits,
+    rows: tuple[NDArray[np.uint64], int],
     weights: NDArray[np.uint64] | None,
     job: Job,
     n_threads: int | None,
     count: int,
     index: int,
 ) -> Operators:
+    # Dask may hand over arrays that are not aligned, which a copy is.
+    bits = _core.Bits(rows[0].copy(), rows[1])
+    weights = None if weights is None else weights.copy()
     with running(n_threads) as runner:
         return _core.score_shard(bits, weights, job, (index, count), runner)
