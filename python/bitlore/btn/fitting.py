@@ -22,7 +22,9 @@ from bitlore.errors import InputError
 
 # Fewer rows than this say too little about calibration to be worth holding out.
 _LEAST_VALIDATION_ROWS = 10
+# More rows than these would cost time and memory, and barely move the calibration.
 _MOST_STAND_IN_ROWS = 2000
+_MOST_MASKED_ROWS = 8000
 
 
 @dataclass(frozen=True)
@@ -155,7 +157,10 @@ def train_epochs(
             figures["validation_accuracy"] = float(np.mean(logs.argmax(1) == truth))
         if epoch + 1 == recipe.epochs:
             generator = seeded(model.seed, 2, device=device)
-            calibration = calibration.with_masked(network, validation, truth, generator)
+            some = slice(None, None, 1 + len(truth) // _MOST_MASKED_ROWS)
+            calibration = calibration.with_masked(
+                network, validation.subset(some), truth[some], generator
+            )
         if not has_validation and recipe.loss == "tempered":
             # Both estimates come from rows that were trained on, so the more careful one is kept.
             calibration = calibration.capped(math.exp(trainer.log_beta.item()))

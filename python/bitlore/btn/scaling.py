@@ -32,7 +32,7 @@ class Rows:
     def __getitem__(self, rows: Tensor | slice) -> Tensor:
         return (self.values[rows] - self.low).div_(self.span).clamp_(0, 1)
 
-    def subset(self, rows: Tensor) -> Self:
+    def subset(self, rows: Tensor | slice) -> Self:
         return replace(self, values=self.values[rows])
 
     def missing_shares(self) -> NDArray[np.float64]:
