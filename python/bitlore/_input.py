@@ -127,6 +127,8 @@ def as_array(X: Table) -> NDArray[Any]:
     if isinstance(X, np.ma.MaskedArray):
         return X
     try:
+        if isinstance(X, list | tuple) and any(isinstance(row, np.ma.MaskedArray) for row in X):
+            return np.ma.stack(X)
         array = np.asarray(X)
     except ValueError:
         lengths = [len(row) if isinstance(row, Sized) else 1 for row in X]

@@ -1,7 +1,5 @@
 """ART1 as scikit-learn estimators."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any, Self
 
@@ -13,6 +11,7 @@ from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d,
 
 from bitlore._arguments import flag
 from bitlore._core import Runner
+from bitlore._estimators import as_input_errors, fitted_state
 from bitlore._input import Rows, Table, as_rows, check_names, column_names, rows_shape
 from bitlore._running import ProgressOption, running
 from bitlore._saving import Saved
@@ -23,14 +22,6 @@ from bitlore.vocabulary import Vocabulary
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
-
-@contextmanager
-def _as_input_errors() -> Iterator[None]:
-    try:
-        yield
-    except ValueError as error:
-        raise InputError(str(error)) from None
 
 
 class _Estimator(Saved, BaseEstimator):  # type: ignore[misc]
@@ -117,7 +108,7 @@ class _Estimator(Saved, BaseEstimator):  # type: ignore[misc]
         return rows
 
     def _check_columns(self, X: Table) -> None:
-        with _as_input_errors():
+        with as_input_errors():
             validate_data(self, X, skip_check_array=True, reset=False)
 
     def _adopt(self, network: Network) -> Self:
@@ -139,15 +130,7 @@ class _Estimator(Saved, BaseEstimator):  # type: ignore[misc]
         return tags
 
     def _state(self) -> dict[str, Any]:
-        check_is_fitted(self)
-        parameters = self.get_params()
-        if callable(parameters["progress"]):
-            parameters["progress"] = None
-        return {
-            "parameters": parameters,
-            "network": self._network.state(),
-            "has_feature_names": hasattr(self, "feature_names_in_"),
-        }
+        return fitted_state(self) | {"network": self._network.state()}
 
     @classmethod
     def _from_state(cls, state: dict[str, Any]) -> Self:
@@ -161,7 +144,7 @@ def _rows(X: Table, settings: Settings, vocabulary: Vocabulary | None, runner: R
     if vocabulary is not None:
         return as_rows(vocabulary.encode(X), runner)
     if settings.binarize is not None:
-        with _as_input_errors():
+        with as_input_errors():
             X = check_array(X, accept_sparse="csr", input_name="X")
     return as_rows(X, runner, threshold=settings.binarize)
 
@@ -276,7 +259,7 @@ class ART1Classifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
 
 
 def _checked_classes(y: ArrayLike) -> NDArray[Any]:
-    with _as_input_errors():
+    with as_input_errors():
         classes: NDArray[Any] = column_or_1d(y, warn=True)
         if classes.dtype == object and len({isinstance(each, str) for each in classes}) > 1:
             raise ValueError("the classes must be all text or all numbers, none missing")

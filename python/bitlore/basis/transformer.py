@@ -8,6 +8,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from bitlore._arguments import DEFAULT_MAX_HOURS
+from bitlore._estimators import fitted_state
 from bitlore._input import Table, column_names
 from bitlore._running import ProgressOption
 from bitlore._saving import Saved
@@ -96,16 +97,8 @@ class BasisTransformer(Saved, TransformerMixin, BaseEstimator):  # type: ignore[
         return tags
 
     def _state(self) -> dict[str, Any]:
-        check_is_fitted(self)
-        parameters = self.get_params()
-        if callable(parameters["progress"]):
-            parameters["progress"] = None
-        return {
-            "parameters": parameters,
-            "basis": self.basis_,
-            "has_feature_names": hasattr(self, "feature_names_in_"),
-            "output": getattr(self, "_sklearn_output_config", {}).get("transform"),
-        }
+        output = getattr(self, "_sklearn_output_config", {}).get("transform")
+        return fitted_state(self) | {"basis": self.basis_, "output": output}
 
     @classmethod
     def _from_state(cls, state: dict[str, Any]) -> Self:

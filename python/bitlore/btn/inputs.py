@@ -2,8 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NoReturn, Self
 
@@ -14,6 +13,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from torch import Tensor
 
 from bitlore._arguments import check_image_shape
+from bitlore._estimators import as_input_errors
 from bitlore._input import Table, as_array, column_names
 from bitlore.categories import Categories
 from bitlore.errors import InputError
@@ -48,7 +48,7 @@ class Inputs:
             X = X.toarray() if hasattr(X, "toarray") else as_array(X)
         elif not all(isinstance(name, str) for name in X.columns):
             names = None
-        with _as_input_errors():
+        with as_input_errors():
             values = check_array(X, ensure_all_finite=False, ensure_2d=False, allow_nd=True)
         if values.ndim not in (2, 3) or not values.size:
             raise InputError(
@@ -137,7 +137,7 @@ def _with_decimal_points(columns: list[Sequence[str]]) -> list[Sequence[str]]:
 
 def encode_labels(y: ArrayLike, n_rows: int) -> tuple[NDArray[Any], NDArray[np.intp]]:
     """The classes in order, and each row's index among them."""
-    with _as_input_errors():
+    with as_input_errors():
         labels = column_or_1d(y.numpy(force=True) if isinstance(y, Tensor) else y, warn=True)
         try:
             assert_all_finite(labels, input_name="y")
@@ -150,14 +150,6 @@ def encode_labels(y: ArrayLike, n_rows: int) -> tuple[NDArray[Any], NDArray[np.i
     if len(classes) < 2:
         raise InputError("y holds only one class, and a classifier needs two")
     return classes, indices
-
-
-@contextmanager
-def _as_input_errors() -> Iterator[None]:
-    try:
-        yield
-    except ValueError as error:
-        raise InputError(str(error)) from None
 
 
 def _has_whole_columns(X: Table) -> bool:

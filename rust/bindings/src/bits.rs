@@ -26,9 +26,9 @@ impl Bits {
         BitMatrix::from_words(words.to_vec()?, n_columns).map(Self).or_raise()
     }
 
-    /// For pickle, which takes the data to a shard.
-    fn __getnewargs__<'py>(&self, py: Python<'py>) -> (Bound<'py, PyArray1<u64>>, usize) {
-        (self.0.words().to_pyarray(py), self.0.n_columns())
+    /// What `new` takes, for a shard in another process.
+    fn words<'py>(&self, py: Python<'py>) -> Bound<'py, PyArray1<u64>> {
+        self.0.words().to_pyarray(py)
     }
 
     #[getter]

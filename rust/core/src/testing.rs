@@ -11,7 +11,9 @@ pub fn every_run() -> Vec<Run> {
     Simd::available().into_iter().map(|simd| on(1).with_simd(simd)).chain([on(3)]).collect()
 }
 
-/// A property test that draws the same cases every time.
+/// A property test that draws the same cases every time: so many, unless PROPTEST_CASES is set.
 pub fn seeded(cases: u32) -> Config {
+    let cases =
+        std::env::var("PROPTEST_CASES").ok().and_then(|set| set.parse().ok()).unwrap_or(cases);
     Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
 }
