@@ -90,14 +90,13 @@ def run_graph(problem: Problem) -> Rate:
 def closures(options: argparse.Namespace) -> None:
     print("A Rust closure")
     for name in SMALL:
-        replicates = 200 if name == "toy" else 40
+        replicates = {"toy": 200, "parity12": 10}.get(name, 30)
         ours = run_worker(options.worker, name, replicates, 100_000)
         report(f"{name}: bitlore", ours.after_warm_up, "/s")
         if options.original:
             theirs = run_worker([options.original], name, replicates, 100_000)
             report(f"{name}: the original", theirs.after_warm_up, "/s")
             report(f"{name}: ratio", ours.after_warm_up / theirs.after_warm_up, "x", at_least=20)
-            report(f"{name}: ratio with warm-up", ours.in_all / theirs.in_all, "x")
     for name in ("parity20", "perm7", "ferro32", "perm50"):
         ours = run_worker(options.worker, name, 6 if name == "perm50" else 20, 20_000)
         report(f"{name}: bitlore", ours.after_warm_up, "/s")

@@ -20,9 +20,9 @@ def lazy_chains(stay, n_states=3, shape=(4, 2000, 1)):
     return np.take_along_axis(fresh, np.maximum.accumulate(steps, axis=1), axis=1)
 
 
-def samples_of(draws):
+def samples_of(draws, move="gibbs"):
     graph = FactorGraph([draws.max() + 1] * draws.shape[2])
-    return Samples(graph, draws, np.zeros(draws.shape[:2]), [("gibbs", 1, 1)], [])
+    return Samples(graph, draws, np.zeros(draws.shape[:2]), [(move, 1, 1)], [])
 
 
 @pytest.mark.parametrize("stay", [0.3, 0.9, 0.99])
@@ -44,10 +44,17 @@ def test_the_effective_size_of_a_known_chain_with_many_states():
 
 def test_each_warning_names_its_cause():
     [slow] = samples_of(lazy_chains(0.96)).warnings
-    assert "mix slowly: 8000 draws of variable 0" in slow
+    assert "mix slowly: for variable 0, 8000 draws" in slow
     apart = lazy_chains(0, 2, (2, 500, 2))
     apart[1, :, 1] += 2
     assert "disagree on variable 1" in samples_of(apart).warnings[0]
+
+
+def test_renaming_all_states_at_once_does_not_pass_for_mixing():
+    coins = lazy_chains(0, 2, (2, 500, 1))
+    samples = samples_of(np.concatenate([coins, coins ^ np.int32([[[0]], [[1]]])], 2), "cluster")
+    assert samples.r_hat.max() < 1.01
+    assert "disagree on whether variable 0 equals 1" in samples.warnings[0]
 
 
 def test_arviz_gets_names_and_log_probabilities(lawn):

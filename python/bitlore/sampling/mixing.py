@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-import numpy as np
-
 from bitlore._text import printable
 
 if TYPE_CHECKING:
@@ -21,37 +19,34 @@ _REMEDY = "Draw more, state the constraints in a FactorGraph, or soften them"
 
 
 def mixing_warnings(samples: Samples) -> list[str]:
-    chains, draws, _ = samples.draws.shape
+    chains, draws, n = samples.draws.shape
     if draws < _MIN_DRAWS:
         return []
-    stuck = [index for index, chain in enumerate(samples.draws) if (chain == chain[0]).all()]
+    ess, r_hat = samples._diagnose()
+    disagree = r_hat.max() > max(_MAX_R_HAT, 1 + _CHANCE / draws)
+    stuck = sum((chain == chain[0]).all() for chain in samples.draws)
     # Independent draws from a peaked target repeat too, but then the other chains keep that state.
-    if stuck and (len(stuck) == chains or _disagree(samples)):
-        alike = (samples.draws == samples.draws[0, 0]).all()
+    if stuck == chains or (stuck and disagree):
         cause = (
-            "that state holds nearly all the mass, or no move leads from it to the others"
-            if alike
-            else "the chains disagree, and no move leads out of where they started"
+            "the chains disagree, and no move leads out of where they started"
+            if disagree
+            else "that state holds nearly all the mass, or no move leads from it to the others"
         )
-        return [f"{len(stuck)} of {chains} chains never moved: {cause}. {_REMEDY}"]
-    if _disagree(samples):
-        worst = int(samples.r_hat.argmax())
+        return [f"{stuck} of {chains} chains never moved: {cause}. {_REMEDY}"]
+
+    def describe(column: int) -> str:
+        variables = [column] if column < n else [column - n, column - n + n // 2]
+        names = " equals ".join(printable(samples.graph.name(at), 60) for at in variables)
+        return f"variable {names}" if column < n else f"whether variable {names}"
+
+    if disagree:
         return [
-            f"the chains disagree on {_name(samples, worst)}, with R-hat {samples.r_hat[worst]:.2f}"
-            f": they stay in different modes, so the marginals are unreliable. {_REMEDY}"
+            f"the chains disagree on {describe(int(r_hat.argmax()))}, with R-hat {r_hat.max():.2f}"
+            f": they stay in different modes, so the draws are unreliable. {_REMEDY}"
         ]
-    worst = int(samples.ess.argmin())
-    if samples.ess[worst] < min(_MIN_EFFECTIVE_SHARE * chains * draws, _ENOUGH_EFFECTIVE):
+    if ess.min() < min(_MIN_EFFECTIVE_SHARE * chains * draws, _ENOUGH_EFFECTIVE):
         return [
-            f"the chains mix slowly: {chains * draws} draws of {_name(samples, worst)} are worth "
-            f"{samples.ess[worst]:.0f} independent ones. {_REMEDY}"
+            f"the chains mix slowly: for {describe(int(ess.argmin()))}, {chains * draws} draws are "
+            f"worth {ess.min():.0f} independent ones. {_REMEDY}"
         ]
     return []
-
-
-def _disagree(samples: Samples) -> bool:
-    return bool(np.max(samples.r_hat) > max(_MAX_R_HAT, 1 + _CHANCE / samples.draws.shape[1]))
-
-
-def _name(samples: Samples, variable: int) -> str:
-    return f"variable {printable(samples.graph.name(variable), 60)}"

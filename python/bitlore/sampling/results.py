@@ -95,12 +95,12 @@ class Samples(SavedValue):
     @property
     def ess(self) -> Floats:
         """For each variable, the least effective sample size among the indicators of its states."""
-        return self._diagnose()[0]
+        return self._diagnose()[0][: self.draws.shape[2]]
 
     @property
     def r_hat(self) -> Floats:
         """For each variable, the largest split R-hat among the indicators of its states."""
-        return self._diagnose()[1]
+        return self._diagnose()[1][: self.draws.shape[2]]
 
     @cached_property
     def warnings(self) -> list[str]:
@@ -136,10 +136,17 @@ class Samples(SavedValue):
         return plot_samples(self, None if variables is None else self.graph.indices(variables))
 
     def _diagnose(self, runner: _core.Runner | None = None) -> tuple[Floats, Floats]:
+        """ESS and R-hat of each variable, and after cluster moves, of each equalling another.
+
+        Those moves can rename all states at once, which looks like mixing in every variable alone.
+        """
         if self._diagnosis is None:
             draws = np.ascontiguousarray(self.draws, np.int32).view(np.uint32)
+            tables, half = [draws], draws.shape[2] // 2
+            if self.acceptance.get("cluster"):
+                tables.append((draws[..., :half] == draws[..., half : 2 * half]).astype(np.uint32))
             with running(None) as own:
-                ess, r_hat = map(np.array, _core.diagnose(draws, runner or own))
+                ess, r_hat = np.hstack([_core.diagnose(table, runner or own) for table in tables])
             # Repeats of one state would otherwise pass for independent draws of a certain one.
             if not self.is_exact and (draws == draws[0, 0]).all():
                 ess[:] = 1

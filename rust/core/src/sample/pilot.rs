@@ -10,22 +10,38 @@ const TAIL_LAGS: std::ops::Range<usize> = 3..11;
 /// A variable that differs less often than this between draws is too rare to judge alone.
 const MIN_DISAGREEMENT: f64 = 0.1;
 
-/// How many times further apart draws should be, if at all, given each variable's trace.
-pub fn wanted_growth(traces: &[[u32; PILOT_DRAWS]]) -> Option<f64> {
-    let (mut sums, mut worst) = ([0.0; 3], 0f64);
-    for trace in traces {
-        let rates = [1..2, TAIL_LAGS, 1..PILOT_DRAWS].map(|lags| disagreement(trace, lags));
-        sums.iter_mut().zip(rates).for_each(|(sum, rate)| *sum += rate);
-        if rates[2] >= MIN_DISAGREEMENT {
-            worst = worst.max(1.0 - rates[0] / rates[2]);
+pub const MAX_GROWTH: f64 = 6.0;
+
+#[derive(Default)]
+pub struct Traces(Vec<[u32; PILOT_DRAWS]>);
+
+impl Traces {
+    pub fn record(&mut self, draw: usize, values: impl Iterator<Item = u32>) {
+        for (index, value) in values.enumerate() {
+            if index == self.0.len() {
+                self.0.push([0; PILOT_DRAWS]);
+            }
+            self.0[index][draw] = value;
         }
     }
-    let correlation = |near: f64| if sums[2] > 0.0 { 1.0 - near / sums[2] } else { 0.99 };
-    [(correlation(sums[0]), MEAN), (worst, WORST), (correlation(sums[1]), TAIL)]
-        .into_iter()
-        .filter(|&(found, (_, accepted))| found > accepted)
-        .map(|(found, (aim, _))| (aim.ln() / found.ln()).clamp(1.2, 6.0))
-        .reduce(f64::max)
+
+    /// How many times further apart draws should be, from 1 up. `None` if nothing varied.
+    pub fn wanted_growth(&self) -> Option<f64> {
+        let (mut sums, mut worst) = ([0.0; 3], 0f64);
+        for trace in &self.0 {
+            let rates = [1..2, TAIL_LAGS, 1..PILOT_DRAWS].map(|lags| disagreement(trace, lags));
+            sums.iter_mut().zip(rates).for_each(|(sum, rate)| *sum += rate);
+            if rates[2] >= MIN_DISAGREEMENT {
+                worst = worst.max(1.0 - rates[0] / rates[2]);
+            }
+        }
+        let wishes =
+            [(1.0 - sums[0] / sums[2], MEAN), (worst, WORST), (1.0 - sums[1] / sums[2], TAIL)]
+                .into_iter()
+                .filter(|&(found, (_, accepted))| found > accepted)
+                .map(|(found, (aim, _))| (aim.ln() / found.ln()).clamp(1.2, MAX_GROWTH));
+        (sums[2] > 0.0).then(|| wishes.fold(1.0, f64::max))
+    }
 }
 
 /// How often two entries differ that lie any of these lags apart.

@@ -1,15 +1,17 @@
 //! A Markov chain that learns in warm-up how often to make each move, and how many make a draw.
 
+use std::collections::BTreeSet;
+
 use super::driver::{Drawn, Source};
 use super::moves::{Arm, Move, Usage};
-use super::pilot::{PILOT_DRAWS, wanted_growth};
+use super::pilot::{MAX_GROWTH, PILOT_DRAWS, Traces};
 use super::random::{Choice, Rng};
 use crate::Run;
 use crate::error::{Result, reject};
 
-/// The shares of the work that go to all kinds of move alike, and to the arms that go furthest by
-/// distance and by its square.
-const SHARES: (f64, [f64; 2]) = (0.25, [0.3, 0.45]);
+/// The shares of the work that go to all kinds of move alike, and to the arms that go furthest: by
+/// distance, by its square, and by the square of the agreements changed.
+const SHARES: (f64, [f64; 3]) = (0.25, [0.3, 0.45, 0.6]);
 /// What an arm that has never moved keeps of its even share.
 const IDLE_SHARE: f64 = 0.1;
 /// A burst's share of the work of a draw, the fewest for each arm, and the arms that get more.
@@ -67,14 +69,14 @@ struct Score {
 struct Reach {
     work: f64,
     moved: f64,
-    /// The sums of the variables that a burst changed, and of the squares.
-    distances: [f64; 2],
+    /// Sums over the bursts, in the order of `SHARES`.
+    distances: [f64; 3],
 }
 
 impl Reach {
-    fn rate(&self, power: usize) -> f64 {
+    fn rate(&self, measure: usize) -> f64 {
         // One lucky burst must not win the work.
-        self.distances[power] / self.work * (1.0 - 1.0 / (1.0 + self.moved).sqrt())
+        self.distances[measure] / self.work * (1.0 - 1.0 / (1.0 + self.moved).sqrt())
     }
 }
 
@@ -162,19 +164,39 @@ impl<K: Kernel> Chain<K> {
                     while self.kernel.work() < before + burst {
                         self.advance(1, run)?;
                     }
-                    let distance =
-                        start.iter().zip(self.kernel.state()).filter(|(a, b)| a != b).count()
-                            as f64;
+                    let state = self.kernel.state();
+                    let distance = start.iter().zip(state).filter(|(a, b)| a != b).count() as f64;
+                    let pairs = self.agreements(&start).zip(self.agreements(state));
+                    let regrouped = pairs.filter(|(a, b)| a != b).count() as f64;
                     reach.work += (self.kernel.work() - before) as f64;
                     reach.moved += distance.min(1.0);
-                    reach.distances =
-                        [reach.distances[0] + distance, reach.distances[1] + distance * distance];
+                    let gains = [distance, distance * distance, regrouped * regrouped];
+                    reach.distances.iter_mut().zip(gains).for_each(|(sum, gain)| *sum += gain);
                 }
             }
-            entrants.sort_by(|&a, &b| reaches[b].rate(1).total_cmp(&reaches[a].rate(1)));
-            entrants.truncate(FINALISTS);
+            let best = |measure| {
+                let mut arms = entrants.clone();
+                arms.sort_by(|&a, &b| {
+                    reaches[b].rate(measure).total_cmp(&reaches[a].rate(measure))
+                });
+                arms.into_iter().take(FINALISTS).filter(|&arm| reaches[arm].rate(1) > 0.0)
+            };
+            let has_agreements = reaches.iter().any(|reach| reach.rate(2) > 0.0);
+            entrants = best(1)
+                .chain(best(2).filter(|_| has_agreements))
+                .collect::<BTreeSet<_>>()
+                .into_iter()
+                .collect();
         }
         Ok(reaches)
+    }
+
+    /// Whether each variable equals the one half way round. Cluster moves can rename the states of
+    /// all variables at once, which looks like mixing in each of them and leaves these as they were.
+    fn agreements<'a>(&self, state: &'a [u32]) -> impl Iterator<Item = u32> + use<'a, K> {
+        let is_needed = self.schedule.arms.iter().any(|arm| arm.kind == Move::Cluster);
+        let (first, second) = state.split_at(if is_needed { state.len() / 2 } else { 0 });
+        first.iter().zip(second).map(|(a, b)| u32::from(a == b))
     }
 
     fn share_work(&mut self, reaches: &[Reach]) {
@@ -187,8 +209,8 @@ impl<K: Kernel> Chain<K> {
             .collect();
         let total: f64 = shares.iter().sum();
         shares.iter_mut().for_each(|share| *share *= SHARES.0 / total);
-        for (power, share) in SHARES.1.into_iter().enumerate() {
-            let rate = |arm: &usize| reaches[*arm].rate(power);
+        for (measure, share) in SHARES.1.into_iter().enumerate() {
+            let rate = |arm: &usize| reaches[*arm].rate(measure);
             let best = (0..arms.len()).max_by(|a, b| rate(a).total_cmp(&rate(b)));
             best.into_iter().filter(|arm| rate(arm) > 0.0).for_each(|arm| shares[arm] += share);
         }
@@ -201,13 +223,17 @@ impl<K: Kernel> Chain<K> {
     /// How many times further apart draws should be, if at all.
     fn pilot(&mut self, run: &Run) -> Result<Option<f64>> {
         let stride = self.kernel.state().len().div_ceil(PILOT_VARIABLES);
-        let mut traces = vec![[0; PILOT_DRAWS]; self.kernel.state().len().div_ceil(stride)];
+        let (mut values, mut agreements) = (Traces::default(), Traces::default());
         for draw in 0..PILOT_DRAWS {
             self.advance(self.moves_per_draw, run)?;
-            let watched = self.kernel.state().iter().step_by(stride);
-            traces.iter_mut().zip(watched).for_each(|(trace, &value)| trace[draw] = value);
+            values.record(draw, self.kernel.state().iter().copied().step_by(stride));
+            agreements.record(draw, self.agreements(self.kernel.state()).step_by(stride));
         }
-        Ok(wanted_growth(&traces))
+        let wishes = [
+            values.wanted_growth().unwrap_or(MAX_GROWTH),
+            agreements.wanted_growth().unwrap_or(1.0),
+        ];
+        Ok(Some(wishes[0].max(wishes[1])).filter(|&growth| growth > 1.0))
     }
 }
 

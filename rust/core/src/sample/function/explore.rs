@@ -157,7 +157,7 @@ fn scatter(state: &mut [u32], sizes: &[usize], turn: usize, rng: &mut Rng) {
         state.iter_mut().zip(sizes).for_each(|(value, &size)| *value %= size as u32);
         return;
     }
-    let density = if turn % 4 == 0 { 1.0 } else { rng.random::<f64>().powi(2) };
+    let density = if turn.is_multiple_of(4) { 1.0 } else { rng.random::<f64>().powi(2) };
     let background = if rng.random() { 0 } else { usize::MAX };
     for (value, &size) in state.iter_mut().zip(sizes) {
         *value = if rng.random_bool(density) { below(rng, size) } else { background.min(size - 1) }
