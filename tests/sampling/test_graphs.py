@@ -78,6 +78,15 @@ def test_a_constant_in_log_p_changes_nothing(lawn, moves):
         assert shifted.log_probs == pytest.approx(plain.log_probs + offset)
 
 
+def test_a_colouring_mixes_in_pairs_of_nodes_too():
+    rng, graph = np.random.default_rng(0), FactorGraph([3] * 50)
+    for pair in [pair for pair in rng.integers(50, size=(150, 2)) if np.ptp(pair) % 3]:
+        graph.add_all_different(pair)
+    draws = sample(graph, 500, 2, seed=0, moves=MARKOV_MOVES).draws
+    like_the_first = np.array(Inference(graph).marginals({0: 0}))[:, 0]
+    assert (draws == draws[..., :1]).mean(axis=(0, 1)) == pytest.approx(like_the_first, abs=0.08)
+
+
 def test_large_models_give_valid_draws():
     [board] = sample(queens(200), 3, 1, seed=0).draws[:, -1]
     assert all(len({*(board + slope * np.arange(200))}) == 200 for slope in (-1, 0, 1))

@@ -9,6 +9,8 @@ use crate::error::{InputError, OrRaise};
 use crate::run::Runner;
 
 pub type Floats<'py> = Bound<'py, PyArray1<f64>>;
+/// A scope with the offsets of an all-different, or else with whether its parity is odd.
+type Rule<'a> = (&'a [usize], Option<&'a [i32]>, bool);
 
 #[pyclass(module = "bitlore._core")]
 pub struct Graph(pub FactorGraph);
@@ -75,8 +77,7 @@ impl Graph {
         self.0.add_factor(&scope, values.as_slice()?, is_log).or_raise()
     }
 
-    /// Each is a scope with offsets, which must all differ, or with whether its parity is odd.
-    fn constraints(&self) -> Vec<(&[usize], Option<&[i32]>, bool)> {
+    fn constraints(&self) -> Vec<Rule<'_>> {
         let constraints = self.0.constraints().iter();
         constraints
             .map(|constraint| match constraint {

@@ -85,6 +85,10 @@ impl Jumps {
         offers.into_iter().filter(|offer| offer.1).map(|(kind, _)| Arm { kind, size: 0 }).collect()
     }
 
+    pub fn anchor(&self) -> Option<Arm> {
+        (self.mixture.n_modes() > 1).then_some(Arm { kind: Move::Mixture, size: 0 })
+    }
+
     /// Returns about the nanoseconds that it took. A state outside the hub must stay.
     pub fn through_hub(&self, state: &[u32], proposal: &mut Proposal, rng: &mut Rng) -> u64 {
         let (new, log_new) = self.hub.listing.draw(rng);

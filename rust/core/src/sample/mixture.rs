@@ -113,6 +113,10 @@ pub struct Mixture {
 }
 
 impl Mixture {
+    pub fn n_modes(&self) -> usize {
+        self.n_laws - 1
+    }
+
     pub fn draw(&self, state: &mut [u32], rng: &mut Rng) {
         let law = below(rng, self.n_laws);
         for (variable, value) in state.iter_mut().enumerate() {

@@ -24,6 +24,7 @@ mod exact;
 mod factored;
 mod function;
 mod jumps;
+mod kernel;
 mod mixture;
 mod moves;
 mod pilot;

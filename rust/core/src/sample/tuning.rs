@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 
 use super::driver::{Drawn, Source};
-use super::moves::{Arm, Move, Usage};
+use super::kernel::{Kernel, Schedule};
+use super::moves::{Move, Usage};
 use super::pilot::{MAX_GROWTH, PILOT_DRAWS, Traces};
 use super::random::{Choice, Rng};
 use crate::Run;
@@ -12,6 +13,9 @@ use crate::error::{Result, reject};
 /// The shares of the work that go to all kinds of move alike, and to the arms that go furthest: by
 /// distance, by its square, and by the square of the agreements changed.
 const SHARES: (f64, [f64; 3]) = (0.25, [0.3, 0.45, 0.6]);
+/// The attempts in each draw of a mixture and of a whole regrowth as anchor, and its largest share.
+const ANCHOR_ATTEMPTS: (f64, f64) = (4.0, 36.0);
+const ANCHOR_SHARE: f64 = 0.75;
 /// What an arm that has never moved keeps of its even share.
 const IDLE_SHARE: f64 = 0.1;
 /// A burst's share of the work of a draw, the fewest for each arm, and the arms that get more.
@@ -21,46 +25,16 @@ const FINALISTS: usize = 4;
 /// The most variables that a trial run watches.
 const PILOT_VARIABLES: usize = 1024;
 
-/// A valid state, and moves from it that each leave the target invariant.
-pub trait Kernel: Send {
-    fn arms(&self) -> Vec<Arm>;
-    /// Returns the number of variables changed.
-    fn apply(&mut self, arm: Arm, rng: &mut Rng) -> usize;
-    /// Comes before each move, which `schedule` will draw from this stream.
-    fn prepare(&mut self, _schedule: &Schedule, _rng: &Rng) {}
-    /// Reports what went wrong in the last move.
-    fn check(&mut self) -> Result<()> {
-        Ok(())
-    }
-    /// About the nanoseconds spent so far, counted and never timed.
-    fn work(&self) -> u64;
-    fn budget(&self) -> Budget;
-    /// The variables that can move.
-    fn state(&self) -> &[u32];
-    /// Takes the state as a draw.
-    fn record(&mut self, drawn: &mut Drawn);
-    fn log_partition(&self) -> Option<f64>;
-}
-
-/// Limits on work.
-#[derive(Clone, Copy)]
-pub struct Budget {
-    /// The least in which to score an arm.
-    pub trial: u64,
-    /// For one draw, however slowly the chain mixes.
-    pub draw: u64,
-}
-
-/// Picks each move without looking at the state.
-pub struct Schedule {
-    pub arms: Vec<Arm>,
-    pub choice: Choice,
-}
-
 #[derive(Clone, Copy, Default)]
 struct Score {
     usage: Usage,
     work: u64,
+}
+
+impl Score {
+    fn cost(&self) -> f64 {
+        self.work as f64 / self.usage.tried as f64
+    }
 }
 
 /// How far an arm alone takes the state in bursts of moves. Unlike the length of single jumps, this
@@ -128,20 +102,50 @@ impl<K: Kernel> Chain<K> {
     /// spacing finds the arms that go furthest in part of that work.
     fn tune(&mut self, run: &Run) -> Result<()> {
         let (most, mut cost) = (self.kernel.budget().draw as f64, 0.0);
-        let mut raced_at = f64::NEG_INFINITY;
+        let (mut reaches, mut raced_at) = (self.race(0, run)?, 0.0);
+        let anchor = self.anchor(&reaches, run)?;
         loop {
-            if cost >= 3.0 * raced_at {
-                let reaches = self.race((cost * BURST_SHARE) as u64, run)?;
-                self.share_work(&reaches);
-                raced_at = cost.max(self.move_cost);
+            let anchor_work =
+                anchor.map_or(0.0, |(arm, attempts)| attempts * self.scores[arm].cost());
+            cost = (anchor_work / ANCHOR_SHARE).max(cost).min(most);
+            if cost > 3.0 * raced_at {
+                (reaches, raced_at) = (self.race((cost * BURST_SHARE) as u64, run)?, cost);
             }
+            self.share_work(
+                &reaches,
+                anchor.map(|(arm, _)| (arm, ANCHOR_SHARE.min(anchor_work / cost))),
+            );
             self.moves_per_draw = ((cost / self.move_cost).ceil() as u64).max(1);
             let spent = self.moves_per_draw as f64 * self.move_cost;
-            match self.pilot(run)? {
-                Some(growth) if cost < most => cost = (spent * growth).min(most),
+            match self.pilot(anchor.is_some(), run)? {
+                Some(growth) if cost < most => cost = spent * growth,
                 _ => return Ok(()),
             }
         }
+    }
+
+    /// The first of the kernel's anchors that is ever accepted, and its attempts in each draw. A
+    /// regrowth is dear, so it is only taken where cluster moves could hide the families.
+    fn anchor(&mut self, reaches: &[Reach], run: &Run) -> Result<Option<(usize, f64)>> {
+        for wanted in self.kernel.anchors() {
+            let Some(arm) = self.schedule.arms.iter().position(|&arm| arm == wanted) else {
+                continue;
+            };
+            let attempts = match wanted.kind {
+                Move::Mixture => ANCHOR_ATTEMPTS.0,
+                _ if reaches.iter().any(|reach| reach.rate(2) > 0.0) => ANCHOR_ATTEMPTS.1,
+                _ => continue,
+            };
+            self.schedule.use_only(arm);
+            let end = self.kernel.work() + 4 * self.kernel.budget().draw;
+            while self.scores[arm].usage.changed == 0 && self.kernel.work() < end {
+                self.advance(1, run)?;
+            }
+            if self.scores[arm].usage.changed > 0 {
+                return Ok(Some((arm, attempts)));
+            }
+        }
+        Ok(None)
     }
 
     /// Tries every arm, and then the most promising ones for longer.
@@ -154,9 +158,7 @@ impl<K: Kernel> Chain<K> {
         let trial = self.kernel.budget().trial.max(MIN_BURSTS * burst);
         for length in [trial, 3 * trial] {
             for &arm in &entrants {
-                let only = |other| if other == arm { 0.0 } else { f64::NEG_INFINITY };
-                self.schedule.choice =
-                    Choice::new(&(0..reaches.len()).map(only).collect::<Vec<_>>());
+                self.schedule.use_only(arm);
                 let (reach, end) = (&mut reaches[arm], self.kernel.work() + length);
                 while self.kernel.work() < end {
                     let before = self.kernel.work();
@@ -199,7 +201,7 @@ impl<K: Kernel> Chain<K> {
         first.iter().zip(second).map(|(a, b)| u32::from(a == b))
     }
 
-    fn share_work(&mut self, reaches: &[Reach]) {
+    fn share_work(&mut self, reaches: &[Reach], anchor: Option<(usize, f64)>) {
         let (arms, scores) = (&self.schedule.arms, &self.scores);
         let mut shares: Vec<_> = (arms.iter().zip(scores))
             .map(|(arm, score)| {
@@ -214,14 +216,16 @@ impl<K: Kernel> Chain<K> {
             let best = (0..arms.len()).max_by(|a, b| rate(a).total_cmp(&rate(b)));
             best.into_iter().filter(|arm| rate(arm) > 0.0).for_each(|arm| shares[arm] += share);
         }
-        let rates = (shares.iter().zip(scores))
-            .map(|(share, score)| share * score.usage.tried as f64 / score.work as f64);
+        if let Some((arm, share)) = anchor {
+            shares[arm] += shares.iter().sum::<f64>() * share / (1.0 - share);
+        }
+        let rates = (shares.iter().zip(scores)).map(|(share, score)| share / score.cost());
         self.move_cost = shares.iter().sum::<f64>() / rates.clone().sum::<f64>();
         self.schedule.choice = Choice::new(&rates.map(f64::ln).collect::<Vec<_>>());
     }
 
-    /// How many times further apart draws should be, if at all.
-    fn pilot(&mut self, run: &Run) -> Result<Option<f64>> {
+    /// How many times further apart draws should be, if at all. An anchor sees to the agreements.
+    fn pilot(&mut self, is_anchored: bool, run: &Run) -> Result<Option<f64>> {
         let stride = self.kernel.state().len().div_ceil(PILOT_VARIABLES);
         let (mut values, mut agreements) = (Traces::default(), Traces::default());
         for draw in 0..PILOT_DRAWS {
@@ -231,7 +235,7 @@ impl<K: Kernel> Chain<K> {
         }
         let wishes = [
             values.wanted_growth().unwrap_or(MAX_GROWTH),
-            agreements.wanted_growth().unwrap_or(1.0),
+            agreements.wanted_growth().filter(|_| !is_anchored).unwrap_or(1.0),
         ];
         Ok(Some(wishes[0].max(wishes[1])).filter(|&growth| growth > 1.0))
     }

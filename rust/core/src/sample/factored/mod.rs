@@ -30,10 +30,10 @@ use super::archive::Archive;
 use super::bridge::{Bridges, Walker};
 use super::driver::Drawn;
 use super::jumps::{Jumps, Proposal};
+use super::kernel::{Budget, Kernel};
 use super::mixture::{RESTARTS, Survey};
 use super::moves::{Arm, Move, sizes_up_to};
 use super::random::{Rng, below, passes};
-use super::tuning::{Budget, Kernel};
 use crate::Run;
 use crate::error::Result;
 
@@ -202,6 +202,12 @@ impl Kernel for FactoredKernel<'_> {
             self.jumps.arms(),
         ]
         .concat()
+    }
+
+    fn anchors(&self) -> Vec<Arm> {
+        let is_hard = self.board.model.nodes.iter().any(|node| node.reach > 0);
+        let regrowth = is_hard.then_some(Arm { kind: Move::Regrow, size: self.board.values.len() });
+        regrowth.into_iter().chain(self.jumps.anchor()).collect()
     }
 
     #[inline]

@@ -13,9 +13,9 @@ use self::explore::explore;
 pub use self::oracle::{Calls, Function, LogProb, Oracle};
 use super::driver::Drawn;
 use super::jumps::{Jumps, Proposal};
+use super::kernel::{Budget, Kernel, Schedule};
 use super::moves::{Arm, Move, sizes_up_to};
 use super::random::{Rng, below, passes};
-use super::tuning::{Budget, Kernel, Schedule};
 use crate::Run;
 use crate::error::Result;
 
@@ -117,6 +117,10 @@ impl Kernel for FunctionKernel {
         let refills = sizes_up_to(self.state.len(), &[1, 2, 3, 4, 8, 16, 32], 64);
         [Arm::at_sizes(Move::Refill, refills), Arm::at_sizes(Move::Swap, [2]), self.jumps.arms()]
             .concat()
+    }
+
+    fn anchors(&self) -> Vec<Arm> {
+        self.jumps.anchor().into_iter().collect()
     }
 
     #[inline]

@@ -13,9 +13,10 @@ use crate::sample::bridge::{Bridges, Walker};
 use crate::sample::factored::{Board, FactoredKernel, Model, Plans};
 use crate::sample::function::{ArchiveBridges, Function, FunctionKernel};
 use crate::sample::jumps::Proposal;
+use crate::sample::kernel::Kernel;
 use crate::sample::moves::Arm;
 use crate::sample::random::{Choice, Rng, below};
-use crate::sample::tuning::{Chain, Kernel};
+use crate::sample::tuning::Chain;
 use crate::sample::{Move, UNSET};
 
 const REPLICATES: usize = 12_000;
