@@ -101,6 +101,9 @@ impl<'a> FactoredKernel<'a> {
             rng,
             run,
         )?;
+        if let Some(start) = given {
+            board.load(&start);
+        }
         Ok(Self {
             board,
             walker,
