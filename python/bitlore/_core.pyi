@@ -265,7 +265,7 @@ class Drawn(TypedDict):
 def draw(
     source: _Source,
     draws: int,
-    chains: int,
+    chains: tuple[int, int],
     seed: int,
     initial: Sequence[Sequence[int]],
     moves: Sequence[str] | None,

@@ -86,7 +86,10 @@ def best_basis(
             from bitlore.basis.shards import Shards
 
             count = positive_count("n_shards", n_shards)
-            tasks, rows = stack.enter_context(Tasks(executor)), (bits.words(), bits.shape[1])
+            tasks, rows = (
+                stack.enter_context(Tasks[list[list[int]]](executor)),
+                (bits.words(), bits.shape[1]),
+            )
             shards = Shards(tasks, count, rows, counts, n_threads), count
         found = _core.best_basis(
             bits, counts, (method, max_order, thorough), max_hours, shards, runner

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 import bitlore
-from bitlore._files import about, all_or_nothing, without_compression, write_bytes
+from bitlore._files import about, all_or_nothing, csv_bytes, without_compression, write_bytes
 from bitlore.cli import common, models
 
 _REPORTED = ("is_exact", "log_partition", "log_partition_error", "moves", "acceptance", "warnings")
@@ -75,12 +75,9 @@ def _as_file(samples: bitlore.Samples, path: Path) -> bytes:
         return content.getvalue()
     n = samples.draws.shape[2]
     names = samples.graph.names or [f"x{variable}" for variable in range(n)]
+    content.write(csv_bytes([names]))
     with io.TextIOWrapper(content, "utf-8", newline="", write_through=True) as text:
         writer = csv.writer(text, lineterminator="\n")
-        # A spreadsheet would take such a name for a formula.
-        writer.writerow(
-            f"'{name}" if name.lstrip()[:1] in tuple("=+-@") else name for name in names
-        )
         writer.writerows(map(np.ndarray.tolist, samples.draws.reshape(-1, n)))
         return content.getvalue()
 

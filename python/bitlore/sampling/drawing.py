@@ -4,18 +4,22 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from bitlore import _core
-from bitlore._arguments import optional_count, random_generator
+from bitlore._arguments import positive_count, random_generator
 from bitlore._running import ProgressOption, running
 from bitlore.errors import InputError, MixingWarning
 from bitlore.graph.model import FactorGraph
 from bitlore.infer.engine import Evidence
 from bitlore.sampling.results import Samples
 from bitlore.sampling.targets import LogProb, Target, initial_states
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
 
 
 def sample(
@@ -29,6 +33,7 @@ def sample(
     cardinalities: Iterable[int] | None = None,
     vectorized: bool = False,
     moves: Iterable[str] | None = None,
+    executor: Executor | None = None,
     n_threads: int | None = None,
     progress: ProgressOption = None,
 ) -> Samples:
@@ -49,13 +54,12 @@ def sample(
         cardinalities: For a function, each variable's number of states.
         vectorized: Whether the function takes a row for each of many states, and returns an array.
         moves: Use only the moves with these names.
+        executor: Where to run the chains, one task for each.
         n_threads: By default, all cores. A function is called from this thread alone.
         progress: As for `best_basis`.
     """
     source, labels = Target.of(target, cardinalities, evidence, vectorized)
-    n_draws, n_chains = optional_count("draws", draws), optional_count("chains", chains)
-    if n_draws is None or n_chains is None:
-        raise InputError("draws and chains must be whole numbers of at least 1, not None")
+    n_draws, n_chains = positive_count("draws", draws), positive_count("chains", chains)
     if isinstance(moves, str) or not isinstance(moves, Iterable | None):
         raise InputError(f"moves must be a list of names, not {moves!r}")
     names = None if moves is None else list(map(str, moves))
@@ -63,9 +67,21 @@ def sample(
     samples = None
     try:
         with running(n_threads, progress) as runner:
-            drawn = _core.draw(
-                source, n_draws, n_chains, stream, initial_states(initial), names, runner
-            )
+            starts = initial_states(initial)
+            if executor is None:
+                drawn = _core.draw(source, n_draws, (0, n_chains), stream, starts, names, runner)
+            else:
+                from bitlore.sampling.shards import Chains
+
+                shared = Chains(
+                    (target, labels.cardinalities, evidence, vectorized),
+                    n_draws,
+                    stream,
+                    starts,
+                    names,
+                    n_threads,
+                )
+                drawn = shared.draw(n_chains, executor, progress)
             if len(drawn["log_probs"]):
                 samples = Samples._of(labels, n_chains, drawn)
             if drawn["error"] is not None:

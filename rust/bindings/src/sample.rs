@@ -2,8 +2,8 @@
 
 use std::sync::{Arc, Mutex, PoisonError};
 
+use bitlore::Run;
 use bitlore::sample::{self, BridgingChain, Calls, LogProb, Samples, Settings, Step, Target};
-use bitlore::{Error, Run};
 use numpy::prelude::*;
 use numpy::{PyArray1, PyReadonlyArray1, PyReadonlyArray3};
 use pyo3::exceptions::PyBaseException;
@@ -11,6 +11,7 @@ use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyFloat};
 
 use crate::error::{InputError, OrRaise};
+use crate::failure::Failure;
 use crate::graph::{Floats, Graph, to_evidence};
 use crate::run::{Runner, Watch};
 
@@ -19,24 +20,6 @@ pub enum Source<'py> {
     Graph(PyRef<'py, Graph>, Bound<'py, PyDict>),
     /// The cardinalities, the function, and whether it takes many rows at once.
     Function(Vec<usize>, Py<PyAny>, bool),
-}
-
-/// The exception that ended a call, kept whole while the core unwinds.
-#[derive(Clone, Default)]
-struct Failure(Arc<Mutex<Option<PyErr>>>);
-
-impl Failure {
-    fn catch(&self, job: impl FnOnce(Python) -> PyResult<()>) -> bitlore::Result<()> {
-        Python::attach(job).map_err(|error| {
-            *self.0.lock().unwrap_or_else(PoisonError::into_inner) = Some(error);
-            Error::Cancelled
-        })
-    }
-
-    fn raise<T>(&self, outcome: bitlore::Result<T>) -> PyResult<T> {
-        let caught = || self.0.lock().unwrap_or_else(PoisonError::into_inner).take();
-        outcome.or_raise().map_err(|error| caught().unwrap_or(error))
-    }
 }
 
 struct Callback {
@@ -109,7 +92,9 @@ fn with_target<T: Send>(
                 watch: watch.clone(),
                 failure: failure.clone(),
             };
-            failure.raise(job(&Target::function(cardinalities, callback).or_raise()?, &watch.run))
+            failure
+                .or(job(&Target::function(cardinalities, callback).or_raise()?, &watch.run)
+                    .or_raise())
         }
     }
 }
@@ -124,17 +109,20 @@ pub struct Drawn<'py> {
     error: Option<Py<PyBaseException>>,
 }
 
+/// `chains` are the index of the first and their number.
 #[pyfunction]
 pub fn draw<'py>(
     source: Source<'py>,
     draws: usize,
-    chains: usize,
+    chains: (usize, usize),
     seed: u64,
     initial: Vec<Vec<u32>>,
     moves: Option<Vec<String>>,
     runner: &Bound<'py, Runner>,
 ) -> PyResult<Drawn<'py>> {
-    let mut settings = Settings { draws, chains, seed, initial, ..Settings::default() };
+    let (first_chain, chains) = chains;
+    let mut settings =
+        Settings { draws, chains, first_chain, seed, initial, ..Settings::default() };
     if let Some(names) = moves {
         settings.moves =
             names.iter().map(|name| name.parse().or_raise()).collect::<PyResult<_>>()?;
@@ -193,7 +181,7 @@ impl Walk {
 
     fn step(&mut self) -> PyResult<(&'static str, Option<usize>, Option<u32>)> {
         let step = self.chain().step();
-        Ok(match self.failure.raise(step)? {
+        Ok(match self.failure.or(step.or_raise())? {
             Step::Backward { variable, state } => ("backward", Some(variable), Some(state)),
             Step::Forward { variable, state } => ("forward", Some(variable), Some(state)),
             Step::Turn => ("turn", None, None),

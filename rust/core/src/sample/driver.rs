@@ -24,6 +24,8 @@ pub struct Settings {
     pub draws: usize,
     /// Default: 4.
     pub chains: usize,
+    /// The index of the first chain, for a run that is one part of a larger one. Default: 0.
+    pub first_chain: usize,
     /// With a chain's index, this alone decides its draws. Default: 0.
     pub seed: u64,
     /// Where warm-up starts: one valid state, one for each chain, or by default none.
@@ -34,7 +36,20 @@ pub struct Settings {
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { draws: 1000, chains: 4, seed: 0, initial: Vec::new(), moves: Move::ALL.into() }
+        Self {
+            draws: 1000,
+            chains: 4,
+            first_chain: 0,
+            seed: 0,
+            initial: Vec::new(),
+            moves: Move::ALL.into(),
+        }
+    }
+}
+
+impl Settings {
+    fn stream(&self, chain: usize) -> Rng {
+        stream(self.seed, self.first_chain + chain)
     }
 }
 
@@ -110,7 +125,7 @@ pub fn sample_into(
     let moves = &settings.moves;
     run.begin("preparing", 1.0);
     if let Some(exact) = Exact::new(target, moves.contains(&Move::Exact), run)? {
-        let sources = (0..settings.chains).map(|chain| exact.source(stream(settings.seed, chain)));
+        let sources = (0..settings.chains).map(|chain| exact.source(settings.stream(chain)));
         return gather(sources.collect(), target, settings.draws, samples, run);
     }
     match &target.kind {
@@ -163,7 +178,7 @@ fn warm_up<S: Source>(
     let mut chains: Vec<_> = (0..settings.chains).map(|_| None).collect();
     run.for_each(chains.iter_mut().enumerate(), f64::INFINITY, |(index, chain)| {
         let initial = settings.initial.get(index).or(settings.initial.first());
-        *chain = Some(start(initial.map(Vec::as_slice), stream(settings.seed, index))?);
+        *chain = Some(start(initial.map(Vec::as_slice), settings.stream(index))?);
         run.advance(1.0);
         Ok(())
     })?;
