@@ -150,7 +150,7 @@ def _read_training(options: Namespace, settings: Settings) -> tuple[Network, _Pa
             f"{fault}, though nearly all is binary; {hint}correct it, or pass --categorical"
         )
     if fault:
-        common.note(options, f"{fault}, so every column is read as categories.")
+        common.note_on_success(options, f"{fault}, so every column is read as categories.")
     vocabulary = bitlore.Vocabulary.of(table) if fault or options.categorical else None
     if vocabulary:
         bits, _ = tables.encode(table, vocabulary, options)

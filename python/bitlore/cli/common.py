@@ -74,7 +74,9 @@ def read_data(options: Namespace) -> bitlore.Dataset:
     progress = run_options(options)["progress"]
     data = bitlore.read_data(options.file, options.n, header=options.header, progress=progress)
     if data.has_row_labels:
-        note(options, "The unnamed first column was read as row labels, not as a variable.")
+        note_on_success(
+            options, "The unnamed first column was read as row labels, not as a variable."
+        )
     return data
 
 
@@ -148,6 +150,11 @@ def save_plot(draw: Callable[[], Any], path: Path) -> None:
         figure = draw()
         save_figure(figure, path)
         pyplot.close(figure)
+
+
+def note_on_success(options: Namespace, message: str) -> None:
+    """A remark on the input, held back so that an error stays the only line."""
+    vars(options).setdefault("notes", []).append(message)
 
 
 def note(options: Namespace, message: str) -> None:

@@ -41,9 +41,11 @@ def read_table(
         progress=progress,
     )
     if table.names and options.header is None:
-        common.note(options, f"{path}: the columns are named {', '.join(table.names):.60}")
+        common.note_on_success(
+            options, f"{path}: the columns are named {', '.join(table.names):.60}"
+        )
     if table.has_row_labels:
-        common.note(options, f"{path}: the unnamed first column was read as row labels.")
+        common.note_on_success(options, f"{path}: the unnamed first column was read as row labels.")
     column = options.class_column
     with suppress(TypeError, ValueError):
         column = int(column)
@@ -74,5 +76,7 @@ def encode(
     if n_unseen:
         row, column = divmod(int(vocabulary.indices(table).argmin()), table.shape[1])
         first = table.describe(row, column)
-        common.note(options, f"Values unseen in training, which set no bit: {n_unseen}. {first}.")
+        common.note_on_success(
+            options, f"Values unseen in training, which set no bit: {n_unseen}. {first}."
+        )
     return bits, n_unseen
