@@ -1,5 +1,6 @@
 """Timing calls and commands, and printing figures beside their targets."""
 
+import ctypes
 import subprocess
 import sys
 import time
@@ -38,7 +39,9 @@ def peak_megabytes() -> float:
 
 
 def run_call(job: Callable[[], object]) -> Usage:
-    """The best time, of one run if it is long, and the memory that the first adds. On Linux."""
+    """The best time, of one run if it is long, and the memory that the first adds. With glibc."""
+    # Memory that earlier calls freed would hide what this one takes.
+    ctypes.CDLL(None).malloc_trim(0)
     Path("/proc/self/clear_refs").write_text("5")
     before = peak_megabytes()
     seconds = best_time(job, 1)

@@ -15,7 +15,14 @@ def printable(text: str, max_length: int | None = None) -> str:
 
 def table_lines(header: Sequence[str], rows: Sequence[Sequence[str]]) -> list[str]:
     """Columns aligned to the right, and then a last column of text."""
-    *aligned, texts = (list(map(printable, column)) for column in zip(header, *rows, strict=True))
+    return column_lines(list(zip(header, *rows, strict=True)))
+
+
+def column_lines(columns: Sequence[Sequence[str]]) -> list[str]:
+    """The same, from each column's title and cells."""
+    *aligned, texts = (
+        each if "".join(each).isprintable() else [*map(printable, each)] for each in columns
+    )
     layout = "  ".join([*(f"%{max(map(len, column))}s" for column in aligned), "%s"])
     return [(layout % cells).rstrip() for cells in zip(*aligned, texts, strict=True)]
 

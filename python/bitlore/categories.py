@@ -1,7 +1,7 @@
 """Tables whose cells may hold any text, such as survey answers."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
 from typing import TYPE_CHECKING, Any, Self
@@ -186,12 +186,25 @@ def as_categories(X: Table) -> Categories:
     """Any table, with its cells spelled as in a file. None and NaN are the empty cell."""
     if isinstance(X, Categories):
         return X
-    cells = as_array(X)
-    check_shape(cells.shape)
-    codes, values = np.empty(cells.shape, np.uint32), []
-    for column, column_cells in enumerate(cells.T):
+    is_pandas = hasattr(X, "iloc") and hasattr(X, "columns")
+    table = X if is_pandas else as_array(X)
+    check_shape(table.shape)
+    codes, values = np.empty(table.shape, np.uint32, order="F"), []
+    for column in range(table.shape[1]):
+        if is_pandas:
+            positions, distinct = table.iloc[:, column].factorize(use_na_sentinel=False)
+        else:
+            cells = table[:, column].tolist()
+            if not all(issubclass(kind, Hashable) for kind in set(map(type, cells))):
+                raise InputError(f"column {column} holds lists or the like, not single values")
+            numbers = {cell: number for number, cell in enumerate(dict.fromkeys(cells))}
+            positions, distinct = np.fromiter(map(numbers.get, cells), np.intp), list(numbers)
+        # Cells that differ, such as 4 and "4", may be spelled alike.
         known: dict[str, int] = {}
-        codes[:, column] = [known.setdefault(text, len(known)) for text in spell(column_cells)]
+        merged = [
+            known.setdefault(text, len(known)) for text in spell(np.fromiter(distinct, object))
+        ]
+        codes[:, column] = np.array(merged, np.uint32)[positions]
         values.append(list(known))
     return Categories(codes, values, column_names(X))
 

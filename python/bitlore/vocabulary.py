@@ -12,6 +12,7 @@ from bitlore.categories import Categories, as_categories
 from bitlore.errors import InputError, LimitError
 
 _MOST_CELLS = 2**32
+_CELLS_PER_STEP = 1 << 17
 _UNSEEN = -1
 
 
@@ -61,10 +62,14 @@ class Vocabulary(SavedValue):
                 f"bin columns with many values, such as {name} with {len(self.values[column])}"
             )
         positions = self.indices(table)
-        # The column past the end takes the unseen values.
-        bits = np.zeros((len(table), len(self) + 1), np.uint8)
-        np.put_along_axis(bits, positions, 1, axis=1)
-        return np.ascontiguousarray(bits[:, :-1])
+        bits, step = np.empty((len(table), len(self)), np.uint8), 1 + _CELLS_PER_STEP // len(self)
+        for first in range(0, len(table), step):
+            part = positions[first : first + step]
+            # The cell before each row takes its unseen values.
+            cells = np.zeros((len(part), 1 + len(self)), np.uint8)
+            cells.ravel()[part + np.arange(1, cells.size, 1 + len(self))[:, np.newaxis]] = 1
+            bits[first : first + step] = cells[:, 1:]
+        return bits
 
     def indices(self, X: Table) -> NDArray[np.int32]:
         """The bit that each cell sets, or -1 for a value that the vocabulary lacks."""

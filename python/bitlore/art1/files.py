@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bitlore._files import bit_lines, remove_unless_rewritten, write_bytes
-from bitlore._text import printable, share_text, table_lines
+from bitlore._text import column_lines, printable, share_text, table_lines
 from bitlore.art1.network import Network
 from bitlore.errors import InputError
 
@@ -94,11 +94,11 @@ class ResultFiles:
         status = (
             [""] * n_rows if is_right is None else [("FAIL", "SUCCESS")[each] for each in is_right]
         )
-        cells = [map(str, column) for column in (range(n_rows), *columns.values(), status)]
-        header = ("row", *columns, "" if is_right is None else "status")
+        named = {"row": range(n_rows), **columns, "" if is_right is None else "status": status}
+        table = [[title, *map(str, cells)] for title, cells in named.items()]
         sections = {
             "Settings": _pairs(about),
-            "Rows (from 0)": table_lines(header, list(zip(*cells, strict=True))),
+            "Rows (from 0)": column_lines(table),
             "Accuracy": [] if is_right is None else totals(sum(is_right), n_rows),
         }
         _write_sections(self.test, sections)
