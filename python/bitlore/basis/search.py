@@ -53,7 +53,7 @@ def best_basis(
             Ctrl-C stops it, the `KeyboardInterrupt` has the best so far as its attribute `basis`.
         max_order: By default 3, or for "auto" 4 if that takes only seconds.
         weights: How many times each row counts, in whole numbers.
-        effort: The work of a thorough search past order 4: 1 is that of about 30 passes.
+        effort: The work of a thorough search past order 4: 1 is that of about 28 passes.
         seed: Makes a thorough search repeatable. The others always are.
         max_hours: Refuse a search that is estimated at more hours than this on one core.
         executor: Where to run the passes of order 3 and more, each split into `n_shards` tasks.

@@ -138,7 +138,9 @@ impl<'a> Learner<'a> {
                     Ok(())
                 },
             )?;
-            self.clusters.index.prepare(&data, start, &mut self.query);
+            if !is_one_by_one {
+                self.clusters.index.prepare(&data, start, &mut self.query);
+            }
             self.row_cost += 0.25 * (self.clusters.index.cost(&self.query) - self.row_cost);
             let n_changes = self.changed.len();
             self.changed.drain(..).for_each(|cluster| self.has_changed[cluster] = false);

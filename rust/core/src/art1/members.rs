@@ -2,8 +2,10 @@
 
 use super::rows::{Data, Row};
 
-/// A cluster with more members than this counts its zeros, so that no rebuild reads more rows.
+/// A rebuild reads at most this many members, in a list of at most that many. A cluster that needs
+/// more counts its members' zeros from then on, so that no rebuild grows with it.
 const MOST_READ: usize = 64;
+const MOST_LISTED: usize = 1024;
 
 #[derive(Clone)]
 pub enum Members {
@@ -39,41 +41,43 @@ impl Members {
         other: &mut Row,
         prototype: &mut [u64],
     ) -> bool {
-        if let Self::Listed(members) = self
-            && members.len() > MOST_READ
-        {
-            let mut counted = Self::Counted { n_members: 0, digits: Vec::new() };
-            for &member in members.iter() {
-                data.read(member as usize, other);
-                counted.join(member as usize, &other.coded);
-            }
-            *self = counted;
-        }
         match self {
             Self::Listed(members) => {
                 members.retain(|&member| member as usize != index);
                 // Only a bit that this row lacks can come back, and few members usually rule all out.
                 let mut regained: Vec<_> = row.iter().map(|word| !word).collect();
-                for &member in members.iter() {
+                let is_ruled_out = members.iter().take(MOST_READ).any(|&member| {
                     data.read(member as usize, other);
                     regained.iter_mut().zip(&other.coded).for_each(|(word, other)| *word &= other);
-                    if regained.iter().fold(0, |any, word| any | word) == 0 {
-                        break;
-                    }
+                    regained.iter().fold(0, |any, word| any | word) == 0
+                });
+                if members.len() <= if is_ruled_out { MOST_LISTED } else { MOST_READ } {
+                    prototype
+                        .iter_mut()
+                        .zip(regained)
+                        .for_each(|(word, regained)| *word |= regained);
+                    return !members.is_empty();
                 }
-                prototype.iter_mut().zip(regained).for_each(|(word, regained)| *word |= regained);
-                !members.is_empty()
+                let mut counted = Self::Counted { n_members: 0, digits: Vec::new() };
+                for &member in members.iter() {
+                    data.read(member as usize, other);
+                    counted.join(member as usize, &other.coded);
+                }
+                *self = counted;
             }
             Self::Counted { n_members, digits } => {
                 *n_members -= 1;
                 count_zeros(digits, row, u64::MAX);
-                prototype.fill(u64::MAX);
-                for digit in digits.chunks_exact(row.len()) {
-                    prototype.iter_mut().zip(digit).for_each(|(word, digit)| *word &= !digit);
-                }
-                *n_members > 0
             }
         }
+        let Self::Counted { n_members, digits } = self else {
+            unreachable!("it was counted above")
+        };
+        prototype.fill(u64::MAX);
+        for digit in digits.chunks_exact(row.len()) {
+            prototype.iter_mut().zip(digit).for_each(|(word, digit)| *word &= !digit);
+        }
+        *n_members > 0
     }
 }
 

@@ -1,7 +1,7 @@
 //! A few rows that most others are close to. They change how fast a search is, never its result.
 
 use super::rows::{Data, Row};
-use crate::bits::ones_of;
+use crate::bits::spread;
 
 const MOST_TYPICAL_ROWS: usize = 8;
 /// One row in this many is sampled, up to a number whose counts fit a byte.
@@ -54,14 +54,24 @@ pub fn nearest(typical: &[Row], row: &Row) -> (usize, u32) {
 
 #[inline(always)]
 fn majority<'a>(data: &Data, rows: impl Iterator<Item = &'a Row>) -> Row {
-    let (mut majority, mut counts, mut n_rows) = (data.new_row(), vec![0u8; data.n_columns], 0);
+    let (mut majority, mut n_rows) = (data.new_row(), 0);
+    // A byte for each column, added eight at a time.
+    let mut counts = vec![[0u64; 8]; majority.plain.len()];
     for row in rows {
-        ones_of(&row.plain).for_each(|column| counts[column] += 1);
+        for (counts, word) in counts.iter_mut().zip(&row.plain).filter(|&(_, &word)| word != 0) {
+            for (counts, byte) in counts.iter_mut().zip(word.to_le_bytes()) {
+                *counts += u64::from_le_bytes(spread(byte));
+            }
+        }
         n_rows += 1;
     }
-    for (word, counts) in majority.plain.iter_mut().zip(counts.chunks(64)) {
-        *word =
-            counts.iter().rev().fold(0, |word, &count| word << 1 | u64::from(count > n_rows / 2));
+    for (word, counts) in majority.plain.iter_mut().zip(counts) {
+        let counts = counts.map(u64::to_le_bytes);
+        *word = counts
+            .as_flattened()
+            .iter()
+            .rev()
+            .fold(0, |word, &count| word << 1 | u64::from(count > n_rows / 2));
     }
     data.code(&mut majority);
     majority

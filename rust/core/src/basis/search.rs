@@ -37,7 +37,7 @@ pub enum Method {
     /// The best of varying searches at orders 3 and 4, and then moves that reach past order 4.
     /// A cancelled one returns the best basis so far.
     Thorough {
-        /// The work to spend on those moves: 1 is that of about 30 passes of order 4.
+        /// The work to spend on those moves: 1 is that of about 28 passes of order 4.
         effort: f64,
         /// The same seed gives the same result.
         seed: u64,

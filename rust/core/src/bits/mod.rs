@@ -13,6 +13,7 @@ mod transpose;
 pub(crate) use lanes::{I32Lanes, I64Lanes, LANES, Lanes};
 pub use matrix::BitMatrix;
 pub use pack::Cell;
+pub(crate) use pack::spread;
 pub use popcount::Block;
 pub use simd::Simd;
 pub use sparse::SparseBits;

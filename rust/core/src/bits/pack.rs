@@ -157,7 +157,7 @@ fn pack_stream<T: Cell>(cells: &[T], stream: &mut Vec<u64>) -> u8 {
 
 /// Each bit of a byte as a byte of its own.
 #[inline(always)]
-fn spread(bits: u8) -> [u8; 8] {
+pub fn spread(bits: u8) -> [u8; 8] {
     let one_in_each_byte = (u64::from(bits) * LOW_BITS) & 0x8040_2010_0804_0201;
     ((one_in_each_byte + 0x7f * LOW_BITS) >> 7 & LOW_BITS).to_le_bytes()
 }

@@ -20,7 +20,7 @@ use super::searcher::Searcher;
 use crate::error::Result;
 
 /// An effort of 1 is the work of this many passes, within these bounds in nanoseconds.
-const PASSES_PER_EFFORT: f64 = 30.0;
+const PASSES_PER_EFFORT: f64 = 28.0;
 const WORK_PER_EFFORT: (f64, f64) = (1e9, 60e9);
 /// The work of one task of a random move, and how many tasks make one turn of it.
 const TASK_WORK: f64 = 2e6;
