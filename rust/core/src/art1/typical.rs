@@ -10,9 +10,64 @@ const MOST_SAMPLES: usize = 160;
 /// Several typical rows must spare each row this many columns to earn their upkeep.
 const LEAST_GAIN: usize = 24;
 
+/// One typical row, or the most.
+pub struct Typical {
+    pub rows: Vec<Row>,
+    /// The same word of every row together, so that one vector compares a word with all of them.
+    plain: Vec<u64>,
+    coded: Vec<u64>,
+}
+
+impl Typical {
+    fn new(rows: Vec<Row>) -> Self {
+        let interleave = |words: fn(&Row) -> &[u64]| {
+            let positions = 0..words(&rows[0]).len();
+            positions.flat_map(|at| rows.iter().map(move |row| words(row)[at])).collect()
+        };
+        Self { plain: interleave(|row| &row.plain), coded: interleave(|row| &row.coded), rows }
+    }
+
+    /// The closest typical row, and in how many plain columns it differs.
+    #[inline(always)]
+    pub fn nearest(&self, row: &Row) -> (usize, u32) {
+        let distances = self.count(&self.plain, &row.plain, |a, b| a ^ b);
+        let keys = (0..self.rows.len()).map(|number| distances[number] << 8 | number as u64);
+        keys.min().map_or((0, 0), |key| (key as u8 as usize, (key >> 8) as u32))
+    }
+
+    /// Each typical row's overlap with a prototype.
+    #[inline(always)]
+    pub fn overlaps(&self, prototype: &[u64]) -> [u64; MOST_TYPICAL_ROWS] {
+        self.count(&self.coded, prototype, |a, b| a & b)
+    }
+
+    #[inline(always)]
+    fn count(
+        &self,
+        own: &[u64],
+        words: &[u64],
+        combine: impl Fn(u64, u64) -> u64,
+    ) -> [u64; MOST_TYPICAL_ROWS] {
+        let mut counts = [0; MOST_TYPICAL_ROWS];
+        if self.rows.len() == 1 {
+            counts[0] =
+                own.iter().zip(words).map(|(&a, &b)| u64::from(combine(a, b).count_ones())).sum();
+            return counts;
+        }
+        for (own, &word) in own.as_chunks::<MOST_TYPICAL_ROWS>().0.iter().zip(words) {
+            // Keeps the compiler from vectorising across words instead.
+            std::hint::black_box(());
+            for number in 0..MOST_TYPICAL_ROWS {
+                counts[number] += u64::from(combine(own[number], word).count_ones());
+            }
+        }
+        counts
+    }
+}
+
 /// The centres of two rounds of k-means on a sample, or its majority where that does nearly as well.
 #[inline(always)]
-pub fn typical_rows(data: &Data) -> Vec<Row> {
+pub fn typical_rows(data: &Data) -> Typical {
     let n_samples = data.n_rows.div_ceil(ROWS_PER_SAMPLE).min(MOST_SAMPLES);
     let read = |step| {
         let mut row = data.new_row();
@@ -20,36 +75,32 @@ pub fn typical_rows(data: &Data) -> Vec<Row> {
         row
     };
     let sample: Vec<_> = (0..n_samples).map(read).collect();
-    let total_distance =
-        |centres: &[Row]| sample.iter().map(|row| nearest(centres, row).1 as usize).sum::<usize>();
-    let one = vec![majority(data, sample.iter())];
-    let with_one = total_distance(&one);
+    let one = Typical::new(vec![majority(data, sample.iter())]);
+    let with_one = total_distance(&one, &sample);
     if n_samples < 2 * MOST_TYPICAL_ROWS || with_one < 2 * LEAST_GAIN * n_samples {
         return one;
     }
-    let mut centres = sample[..MOST_TYPICAL_ROWS].to_vec();
+    let mut centres = Typical::new(sample[..MOST_TYPICAL_ROWS].to_vec());
     for _ in 0..2 {
-        let labels: Vec<_> = sample.iter().map(|row| nearest(&centres, row).0).collect();
-        for (label, centre) in centres.iter_mut().enumerate() {
-            let members = sample.iter().zip(&labels).filter(|&(_, &own)| own == label);
-            *centre = majority(data, members.map(|(row, _)| row));
+        let mut members = vec![Vec::new(); MOST_TYPICAL_ROWS];
+        for row in &sample {
+            members[centres.nearest(row).0].push(row);
         }
+        centres = Typical::new(
+            members.into_iter().map(|rows| majority(data, rows.into_iter())).collect(),
+        );
     }
-    let gain = with_one.saturating_sub(total_distance(&centres));
+    let gain = with_one.saturating_sub(total_distance(&centres, &sample));
     if gain > (LEAST_GAIN * n_samples).max(with_one / 5) { centres } else { one }
 }
 
-/// The closest of these rows, and in how many plain columns it differs.
 #[inline(always)]
-pub fn nearest(typical: &[Row], row: &Row) -> (usize, u32) {
-    let mut best = (0, u32::MAX);
-    for (number, other) in typical.iter().enumerate() {
-        let distance = other.plain.iter().zip(&row.plain).map(|(a, b)| (a ^ b).count_ones()).sum();
-        if distance < best.1 {
-            best = (number, distance);
-        }
-    }
-    best
+fn total_distance(typical: &Typical, sample: &[Row]) -> usize {
+    sample.iter().fold(
+        0,
+        #[inline(always)]
+        |total, row| total + typical.nearest(row).1 as usize,
+    )
 }
 
 #[inline(always)]

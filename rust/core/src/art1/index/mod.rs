@@ -2,8 +2,8 @@
 
 mod search;
 
-use super::rows::{Data, Row};
-use super::typical::typical_rows;
+use super::rows::Data;
+use super::typical::{Typical, typical_rows};
 use crate::Run;
 use crate::bits::{BitMatrix, Block, PerCounter, Tally, count_shared, ones};
 use crate::error::{Error, Result, reject};
@@ -16,7 +16,7 @@ pub struct Index {
     /// The ones in each prototype, or `None` once its cluster is dropped.
     pub sizes: Vec<Option<u32>>,
     tiles: Vec<Tile>,
-    typical: Vec<Row>,
+    typical: Typical,
     beta: f64,
 }
 
@@ -74,7 +74,7 @@ impl Index {
         let width = self.prototypes.n_columns();
         let columns = vec![Block::default(); width + 1];
         let planes = vec![Block::default(); Tally::planes_for(width as u32)];
-        let typical_overlaps = vec![planes; self.typical.len()];
+        let typical_overlaps = vec![planes; self.typical.rows.len()];
         Tile {
             columns,
             typical_overlaps,
@@ -119,8 +119,10 @@ impl Index {
         let prototype = self.prototypes.row(cluster);
         let size = count_shared(prototype, prototype);
         let tile = &mut self.tiles[cluster / Block::BITS];
-        for (planes, typical) in tile.typical_overlaps.iter_mut().zip(&self.typical) {
-            Tally::store(planes, cluster % Block::BITS, count_shared(prototype, &typical.coded));
+        for (planes, overlap) in
+            tile.typical_overlaps.iter_mut().zip(self.typical.overlaps(prototype))
+        {
+            Tally::store(planes, cluster % Block::BITS, overlap as u32);
         }
         tile.least_size = tile.least_size.min(size);
         self.sizes[cluster] = Some(size);

@@ -7,7 +7,6 @@ use super::{Index, Tile};
 use crate::art1::query::Query;
 use crate::art1::rows::Data;
 use crate::art1::rule::{Demand, Match};
-use crate::art1::typical::nearest;
 use crate::bits::{Block, GROUP, Simd, Tally, count_shared, ones_of};
 
 /// More candidates than this in a tile are scored as vectors before they are compared exactly.
@@ -55,13 +54,13 @@ impl Index {
         if self.direct_cost(self.sizes.len()) <= tile_cost(1) {
             return;
         }
-        let (typical, distance) = nearest(&self.typical, &query.row);
+        let (typical, distance) = self.typical.nearest(&query.row);
         let n_groups = (distance as usize).div_ceil(GROUP) << usize::from(data.complement);
         let in_last_tile = (self.sizes.len() - 1) % Block::BITS + 1;
         let is_last_direct = self.direct_cost(in_last_tile) <= tile_cost(n_groups);
         (query.typical, query.n_tiles) = (typical, self.tiles.len() - usize::from(is_last_direct));
         if query.n_tiles > 0 {
-            query.list_differences(data, &self.typical[typical], distance as usize);
+            query.list_differences(data, &self.typical.rows[typical], distance as usize);
         }
     }
 
