@@ -187,7 +187,7 @@ def as_categories(X: Table) -> Categories:
     if isinstance(X, Categories):
         return X
     is_pandas = hasattr(X, "iloc") and hasattr(X, "columns")
-    table = X if is_pandas else as_array(X)
+    table: Table = X if is_pandas else as_array(X)
     check_shape(table.shape)
     codes, values = np.empty(table.shape, np.uint32, order="F"), []
     for column in range(table.shape[1]):

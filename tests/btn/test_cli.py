@@ -32,7 +32,7 @@ def test_training_on_a_table_equals_the_python_call(frame, run):
     trained = run("train data.csv --epochs 5 --seed 1 --chi 3,4 --plot curves.png")
     X = frame.drop(columns="trend")
     model = bitlore.BTNClassifier(5, "cpu", 1, chi=(3, 4)).fit(X, frame.trend)
-    assert (trained["history"], trained["classes"]) == (model.history_, ["down", "up"])
+    assert (trained["history_"], trained["classes_"]) == (model.history_, ["down", "up"])
     found = run("predict OUTPUT/data-btn1.bitlore data.csv --plot confusion.png")
     assert found["probabilities"] == model.predict_proba(X).tolist()
     assert found["confusion_matrix"] == confusion_matrix(frame.trend, model.predict(X)).tolist()

@@ -129,9 +129,9 @@ def _train(options: Namespace) -> None:
     if options.plot:
         common.save_plot(model.plot, options.plot)
     results: dict[str, Any] = {
-        "classes": model.classes_,
-        "beta": model.beta_,
-        "history": model.history_,
+        "classes_": model.classes_,
+        "beta_": model.beta_,
+        "history_": model.history_,
     }
     if options.test:
         results["test"] = _scores(model, test_y, model.predict(test_X))
@@ -184,7 +184,7 @@ def _predict(options: Namespace) -> None:
             options, f"Labels unseen in training count as mistakes, such as {unknown[0]!r}."
         )
     if options.json:
-        results = {"classes": model.classes_, "predictions": predictions}
+        results = {"classes_": model.classes_, "predictions": predictions}
         common.print_json(results | {"probabilities": probabilities} | scores)
         return
     shown = range(min(len(predictions), common.SHORT_TABLE_ROWS))

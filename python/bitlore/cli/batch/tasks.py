@@ -137,5 +137,6 @@ def run_task(task: Task, n_threads: int, stop: threading.Event | None) -> Row:
         try:
             import_module(f"bitlore.cli.{task.command}").run(options)
         except common.REPORTED_ERRORS as error:
-            return task.failure(common.describe(error))
+            as_given = common.describe(error).replace(str(Path(task.file).absolute()), task.file)
+            return task.failure(as_given)
     return {"file": task.file, "ok": True} | json.loads(printed[0])  # type: ignore[no-any-return]

@@ -76,7 +76,7 @@ impl<'a> Start<'a> {
             // Above rows alone, a single word may be what is left of a row.
             let is_clear = |at: usize| {
                 let (line, cells) = &all[at];
-                cells[0].contains(' ')
+                cells[0].contains([' ', '='])
                     || all[at + 1].0.number > line.number + 1
                     || sample.holds_numbers(1) && cells.len() < n_split
             };
@@ -97,7 +97,13 @@ impl<'a> Start<'a> {
             }
             let is_header_too =
                 || is_header(second.number, filled(cells), &rows[1..], None) == Ok(true);
-            if options.header.is_none() && rows.len() > FEWEST_SAMPLE_LINES && is_header_too() {
+            // A few rows say little, unless they are numbers and the line is a row of units.
+            let has_numbers = |cells: &Cells| cells.iter().any(|cell| is_number(cell));
+            let is_telling = rows.len() > FEWEST_SAMPLE_LINES
+                || rows.len() > 2
+                    && !has_numbers(cells)
+                    && rows[1..].iter().all(|row| has_numbers(row));
+            if options.header.is_none() && is_telling && is_header_too() {
                 reject!(
                     "lines {} and {} both look like a header; keep one of them",
                     line.number,

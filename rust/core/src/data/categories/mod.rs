@@ -75,6 +75,9 @@ pub fn read_categories(bytes: &[u8], options: CategoryOptions, run: &Run) -> Res
             .map_or_else(|| Start::find(Lines::new(&text), options), Ok)?;
     let n_labels = usize::from(has_row_labels);
     let mut columns: Vec<_> = (n_labels..shape.width).map(|_| Column::default()).collect();
+    if columns.is_empty() {
+        reject!("the file has no columns");
+    }
     let mut codes = Codes::Narrow(Vec::new());
     let (mut row, mut read) = (Vec::new(), RowLines::new(&rows, run));
     while let Some(line) = rows.next() {

@@ -44,6 +44,7 @@ fn saved_forms_give_the_clean_table() {
         (ROWS.replace(',', ", ").replace('4', "4.0"), false),
         (format!("My survey of 2026\n\n{ROWS}"), false),
         (format!("# colour,size,legs\n#red,small,4\n{ROWS}# red,small,4\n,,\n"), false),
+        (format!("sep=,\n{ROWS}"), false),
         (named.clone(), true),
         (format!("{ARFF}{}% end\n", ROWS.replace("red", "'red'")), true),
         (format!("\u{feff}Survey;;\n;;\n{}", named.replace(',', ";")), true),
@@ -93,6 +94,11 @@ fn ragged_and_ambiguous_files_are_refused() {
         assert!(message(&text).starts_with("line 1 could be column names or a row"));
     }
     assert_eq!(message(&format!("pink\n{ROWS}")), "line 1 has 1 column, but line 2 has 3");
+    let units = format!("size,mass\ncm,kg\n{}", "1.5,2\n2.5,3\n".repeat(6));
+    assert!(message(&units).contains("both look like"));
+    let no_header = CategoryOptions { header: Some(false), earlier: None };
+    let nothing = read_with("\"\n\"", no_header).unwrap_err();
+    assert_eq!(nothing.to_string(), "the file has no columns");
     assert!(message("red,a;b\nblue,b;c\n").contains("split alike"));
     assert_eq!(message("# nothing\n\n"), "the file has no rows");
 }
