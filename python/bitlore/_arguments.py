@@ -72,6 +72,11 @@ def whole_number(name: str, value: object) -> int:
     return int(value)
 
 
+def stream_seed(seed: "int | np.random.Generator | None") -> int:
+    """The number that starts a random stream in the core."""
+    return int(random_generator(seed).integers(2**63))
+
+
 def random_generator(seed: "int | np.random.Generator | None") -> "np.random.Generator":
     try:
         return np.random.default_rng(seed)

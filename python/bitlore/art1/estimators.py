@@ -119,9 +119,7 @@ class _Estimator(Saved, BaseEstimator):  # type: ignore[misc]
         self.history_ = network.history
         self.n_empty_rows_ = network.n_empty_rows
         self.vocabulary_ = network.vocabulary
-        self.n_features_in_ = (
-            len(network.vocabulary.values) if network.vocabulary else network.n_bits
-        )
+        self.n_features_in_ = network.n_attributes
         return self
 
     def __sklearn_tags__(self) -> Any:

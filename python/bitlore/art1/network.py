@@ -46,6 +46,11 @@ class Network:
     labels: NDArray[np.int32] = field(default_factory=lambda: np.zeros(0, np.int32))
     history: list[dict[str, Any]] = field(default_factory=list)
 
+    @property
+    def n_attributes(self) -> int:
+        """The columns of a row as users give it, before any encoding."""
+        return len(self.vocabulary.values) if self.vocabulary else self.n_bits
+
     def fit_each(
         self, rows: Rows, y: ArrayLike | None, settings: Sequence[Settings], runner: _core.Runner
     ) -> list[Self]:

@@ -13,7 +13,7 @@ from bitlore._arguments import (
     optional_count,
     positive_count,
     positive_number,
-    random_generator,
+    stream_seed,
 )
 from bitlore._input import Table, as_bits, as_counts, column_names
 from bitlore._running import ProgressOption, running
@@ -72,9 +72,7 @@ def best_basis(
         raise InputError(f"method={method!r} takes no max_order; use method='fixed' to set one")
     if (effort := positive_number("effort", effort)) != 1 and method != "thorough":
         raise InputError("only method='thorough' takes an effort")
-    thorough = (
-        (effort, int(random_generator(seed).integers(2**63))) if method == "thorough" else None
-    )
+    thorough = (effort, stream_seed(seed)) if method == "thorough" else None
     if method in ("fixed", "varying"):
         max_order = max_order or DEFAULT_ORDER
     with running(n_threads, progress) as runner, ExitStack() as stack:

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
+from bitlore._estimators import fitted_state
 from bitlore._files import PathLike, about, check_replaceable
 from bitlore._input import Table
 from bitlore._loading import load
@@ -245,12 +246,9 @@ class BTNClassifier(Saved, ClassifierMixin, BaseEstimator):  # type: ignore[misc
         return tags
 
     def _state(self) -> dict[str, Any]:
-        check_is_fitted(self)
-        parameters = self.get_params()
+        parameters = fitted_state(self)["parameters"]
         # A saved model must open on a machine without this device.
         parameters["device"] = "cpu" if str(self.device) == "cpu" else "auto"
-        if callable(self.progress):
-            parameters["progress"] = None
         # Nor may it make a later fit write to a path that its reader never chose.
         parameters["checkpoint"] = None
         if isinstance(self.random_state, np.random.RandomState | np.random.Generator):

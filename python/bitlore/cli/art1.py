@@ -165,7 +165,7 @@ def _read_training(options: Namespace, settings: Settings) -> tuple[Network, _Pa
 def _read_test(options: Namespace, network: Network, train: _Patterns | None) -> _Patterns:
     like = network.vocabulary or bitlore.Vocabulary([["0", "1"]], network.names)
     table, classes = tables.read_table(options.test, options, like)
-    n_attributes = len(network.vocabulary.values) if network.vocabulary else network.n_bits
+    n_attributes = network.n_attributes
     if classes is None and table.shape[1] == n_attributes + 1:
         raise bitlore.InputError(
             f"{options.test}: the rows have one column more than the {n_attributes} attributes of "

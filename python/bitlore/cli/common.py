@@ -1,6 +1,7 @@
 """The options and the printing that all commands share."""
 
 import json
+import math
 import os
 import re
 import sys
@@ -220,3 +221,8 @@ def print_confusion(matrix: ArrayLike, classes: Sequence[object]) -> None:
     print_table(
         (*header, ""), [(*map(str, row), name) for row, name in zip(counts, names, strict=True)]
     )
+
+
+def finite_or_none(value: float) -> float | None:
+    """JSON has no infinity and no NaN."""
+    return value if math.isfinite(value) else None

@@ -40,7 +40,9 @@ def read(
         table, y = tables.read_table(path, options)
         column = _class_column(table, shape, names) if options.class_column is None else None
         if column is not None:
-            table, y = _split(table, column)
+            attributes, y = table.split(column)
+            tables.check_classes(table, column, y)
+            table = attributes
         inputs, y = Inputs.of_text(table, names), None if y is None else _whole_if_all_are(y)
     if shape:
         with about(path):
@@ -76,13 +78,6 @@ def _class_column(
 
 def _holds_only_words(texts: Sequence[str]) -> bool:
     return any(texts) and all(parse_number(text) is None for text in texts if text)
-
-
-def _split(table: Categories, column: int) -> tuple[Categories, NDArray[Any]]:
-    attributes, classes = table.split(column)
-    if (is_empty := classes == "").any():
-        raise InputError(f"{table.locate(int(is_empty.argmax()), column)}: the class is empty")
-    return attributes, classes
 
 
 def _whole_if_all_are(labels: NDArray[Any]) -> NDArray[Any]:

@@ -71,8 +71,7 @@ def _check_task(options: Namespace) -> None:
 
 def _report(task: str, result: Any) -> dict[str, Any]:
     if task == "PR":
-        # JSON has no infinity.
-        return {"log_partition": result if math.isfinite(result) else None}
+        return {"log_partition": common.finite_or_none(result)}
     if task == "MAR":
         return {
             "log_partition": result.log_partition,

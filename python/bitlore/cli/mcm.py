@@ -1,6 +1,5 @@
 """Find the Minimally Complex Model of binary or categorical data."""
 
-import math
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from pathlib import Path
 
@@ -77,9 +76,11 @@ def print_mcm(model: bitlore.MCM, *, as_json: bool) -> None:
     by_component = {plural: getattr(model, plural).tolist() for plural, _ in _MEASURES.values()}
     if as_json:
         # The complexities of a table too large for a float are null.
-        values = {key: total if math.isfinite(total) else None for key, total in totals.items()}
+        values: dict[str, object] = {
+            key: common.finite_or_none(total) for key, total in totals.items()
+        }
         for key, parts in by_component.items():
-            values[key] = [part if math.isfinite(part) else None for part in parts]
+            values[key] = [common.finite_or_none(part) for part in parts]
         values |= {
             key: getattr(model, key) for key in ("components", "n_states", "n_rows", "is_optimal")
         }

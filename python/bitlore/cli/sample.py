@@ -2,7 +2,6 @@
 
 import csv
 import io
-import math
 import sys
 import warnings
 from argparse import ArgumentParser, Namespace
@@ -83,9 +82,8 @@ def _as_file(samples: bitlore.Samples, path: Path) -> bytes:
 
 
 def _report(samples: bitlore.Samples) -> dict[str, Any]:
-    # JSON has no infinity.
     diagnostics = {
-        key: [value if math.isfinite(value) else None for value in getattr(samples, key).tolist()]
+        key: [common.finite_or_none(value) for value in getattr(samples, key).tolist()]
         for key in ("ess", "r_hat")
     }
     return {

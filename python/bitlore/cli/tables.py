@@ -1,4 +1,4 @@
-"""The options and the reading that `art1` and `encode` share."""
+"""The options and the reading that `art1`, `btn` and `encode` share."""
 
 from argparse import ArgumentParser, Namespace
 from contextlib import suppress
@@ -59,11 +59,16 @@ def read_table(
         attributes, classes = table.split(position)
         if attributes.shape[1] == 0:
             raise bitlore.InputError("the rows have no column but the class")
+    check_classes(table, position, classes)
+    return attributes, classes
+
+
+def check_classes(table: bitlore.Categories, position: int | str, classes: NDArray[Any]) -> None:
+    """Refuse an empty cell in the table's column of classes."""
     if (is_empty := classes == "").any():
         at = position if isinstance(position, int) else (table.names or ()).index(position)
         place = table.locate(int(is_empty.argmax()), at % table.shape[1])
         raise bitlore.InputError(f"{place}: the class is empty")
-    return attributes, classes
 
 
 def encode(

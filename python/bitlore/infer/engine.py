@@ -15,7 +15,7 @@ from bitlore._arguments import (
     DEFAULT_MAX_HOURS,
     optional_count,
     positive_number,
-    random_generator,
+    stream_seed,
     whole_number,
 )
 from bitlore._running import ProgressOption, running
@@ -164,7 +164,7 @@ class Inference(SavedValue):
         self, n: int, evidence: Evidence = None, seed: int | np.random.Generator | None = None
     ) -> NDArray[np.int32]:
         """Exact, independent draws given the evidence: a row of states for each."""
-        n, stream = whole_number("n", n), int(random_generator(seed).integers(2**63))
+        n, stream = whole_number("n", n), stream_seed(seed)
         with self._running() as runner:
             draws = self._core.sample(n, evidence_dict(evidence), stream, runner)
         return draws.view(np.int32).reshape(n, len(self.graph.cardinalities))

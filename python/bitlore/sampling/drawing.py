@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from bitlore import _core
-from bitlore._arguments import positive_count, random_generator
+from bitlore._arguments import positive_count, stream_seed
 from bitlore._running import ProgressOption, running
 from bitlore.errors import InputError, MixingWarning
 from bitlore.graph.model import FactorGraph
@@ -63,7 +63,7 @@ def sample(
     if isinstance(moves, str) or not isinstance(moves, Iterable | None):
         raise InputError(f"moves must be a list of names, not {moves!r}")
     names = None if moves is None else list(map(str, moves))
-    stream = int(random_generator(seed).integers(2**63))
+    stream = stream_seed(seed)
     samples = None
     try:
         with running(n_threads, progress) as runner:

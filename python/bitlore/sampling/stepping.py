@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from bitlore import _core
-from bitlore._arguments import random_generator
+from bitlore._arguments import stream_seed
 from bitlore._running import running
 from bitlore.errors import InputError
 from bitlore.graph.model import FactorGraph
@@ -55,7 +55,7 @@ class BridgingChain:
         starts = initial_states(initial)
         if len(starts) > 1:
             raise InputError(f"a chain takes one initial state, not {len(starts)}")
-        stream = int(random_generator(seed).integers(2**63))
+        stream = stream_seed(seed)
         with running(None) as runner:
             self._core = _core.Walk(source, next(iter(starts), None), stream, runner)
 
