@@ -2,7 +2,7 @@ import errno
 
 import pytest
 from bitlore import InputError
-from bitlore._files import all_or_nothing, writing
+from bitlore._base.files import all_or_nothing, writing
 
 
 def write(path, content=b"new", error=None):

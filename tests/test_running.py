@@ -8,7 +8,8 @@ from itertools import combinations
 
 import numpy as np
 import pytest
-from bitlore import FactorGraph, Inference, InputError, _running, best_basis
+from bitlore import FactorGraph, Inference, InputError, best_basis
+from bitlore._base import running
 
 COINS = np.random.default_rng(0).integers(0, 2, (5000, 100), np.uint8)
 # Each would run for an hour or more, so a test ends only if the search is stopped.
@@ -56,8 +57,8 @@ def test_progress_rises_and_an_error_in_the_callback_stops_the_search(search):
 
 def test_the_bar_waits_a_second_then_shows_the_time_left_and_clears(capsys, monkeypatch):
     times = iter([0, 0.5, 30])
-    monkeypatch.setattr(_running, "monotonic", lambda: next(times))
-    bar = _running._Bar()
+    monkeypatch.setattr(running, "monotonic", lambda: next(times))
+    bar = running._Bar()
     bar.update("pass 1", 0.01)
     assert capsys.readouterr().err == ""
     bar.update("pass 1", 0.25)

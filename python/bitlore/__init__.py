@@ -1,21 +1,24 @@
 """Learning from discrete data and reasoning about discrete models."""
 
+import sys
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from bitlore._core import __version__, simd_level, simd_levels
-from bitlore._loading import load
-from bitlore.art1 import VigilanceSweep, sweep_vigilance
-from bitlore.basis import Basis, best_basis, read_basis, write_basis_files
-from bitlore.categories import Categories, read_categories
-from bitlore.dataset import Dataset, read_data
-from bitlore.errors import (
+from bitlore._base.errors import (
     BitloreError,
     ImpossibleEvidenceError,
     InputError,
     LimitError,
     MixingWarning,
 )
+from bitlore._core import __version__, simd_level, simd_levels
+from bitlore._loading import load
+from bitlore._moved import MovedModules
+from bitlore.art1 import VigilanceSweep, sweep_vigilance
+from bitlore.basis import Basis, best_basis
+from bitlore.data.categories import Categories, read_categories
+from bitlore.data.dataset import Dataset, read_data
+from bitlore.data.vocabulary import Vocabulary
 from bitlore.graph import (
     FactorGraph,
     read_evidence,
@@ -27,8 +30,8 @@ from bitlore.graph import (
 )
 from bitlore.infer import Assignment, Explanation, Inference, Marginals
 from bitlore.mcm import MCM, best_mcm, fit_mcm
+from bitlore.originals.basis_files import read_basis, write_basis_files
 from bitlore.sampling import BridgingChain, Samples, sample
-from bitlore.vocabulary import Vocabulary
 
 if TYPE_CHECKING:
     from bitlore import btn as btn
@@ -78,6 +81,8 @@ __all__ = [
     "write_evidence",
     "write_model",
 ]
+
+sys.meta_path.append(MovedModules())
 
 # These import scikit-learn, which takes a second.
 _LAZY = {

@@ -3,8 +3,8 @@
 from typing import Any
 
 from bitlore import _saving
-from bitlore._files import PathLike, reading
-from bitlore.basis.layouts import parse_basis
+from bitlore._base.files import PathLike, reading
+from bitlore.originals.basis_layouts import parse_basis
 
 
 def load(path: PathLike) -> Any:

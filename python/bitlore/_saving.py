@@ -8,8 +8,8 @@ from typing import IO, Any, Self
 
 import numpy as np
 
-from bitlore._files import PathLike, write_bytes
-from bitlore.errors import InputError
+from bitlore._base.errors import InputError
+from bitlore._base.files import PathLike, write_bytes
 
 FORMAT_VERSION = 1
 SIGNATURE = b"PK\x03\x04"

@@ -7,7 +7,8 @@ import pandas as pd
 import polars as pl
 import pytest
 import torch
-from bitlore import BitloreError, BTNClassifier, InputError, _running
+from bitlore import BitloreError, BTNClassifier, InputError
+from bitlore._base import running
 from bitlore.btn import PRESETS
 from scipy import sparse
 from scipy.special import logit
@@ -146,7 +147,7 @@ def test_presets_learn_and_keep_unit_fibres(digits, preset):
 
 
 def test_the_bar_shows_loss_and_accuracy(table, capsys, monkeypatch):
-    monkeypatch.setattr(_running, "_SECONDS_BEFORE_BAR", 0)
+    monkeypatch.setattr(running, "_SECONDS_BEFORE_BAR", 0)
     model = quick(1, progress=True).fit(*table)
     loss, accuracy = model.history_["loss"][0], model.history_["accuracy"][0]
     assert f"epoch 1/1, loss {loss:.3f}, accuracy {accuracy:.1%}, 100%" in capsys.readouterr().err
@@ -201,7 +202,7 @@ def test_a_nan_loss_is_an_error_that_spares_the_checkpoint(table, tmp_path, monk
 
     def poison(stage, fraction):
         if stage.startswith("epoch 2/"):
-            monkeypatch.setattr("bitlore.btn.training.log_of", lambda p: p * np.nan)
+            monkeypatch.setattr("bitlore.btn.train.training.log_of", lambda p: p * np.nan)
 
     with pytest.raises(BitloreError, match=r"NaN in epoch 3.*2 epochs are safe in"):
         quick(checkpoint=tmp_path / "run", progress=poison).fit(*table)

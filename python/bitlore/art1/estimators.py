@@ -9,16 +9,16 @@ from sklearn.base import BaseEstimator, ClassifierMixin, ClusterMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
 
-from bitlore._arguments import flag
+from bitlore._base.arguments import flag
+from bitlore._base.errors import InputError
+from bitlore._base.estimators import as_input_errors, fitted_state
+from bitlore._base.running import ProgressOption, running
 from bitlore._core import Runner
-from bitlore._estimators import as_input_errors, fitted_state
-from bitlore._input import Rows, Table, as_rows, check_names, column_names, rows_shape
-from bitlore._running import ProgressOption, running
 from bitlore._saving import Saved
 from bitlore.art1.network import Network, vocabulary_for
 from bitlore.art1.settings import Settings
-from bitlore.errors import InputError
-from bitlore.vocabulary import Vocabulary
+from bitlore.data.converting import Rows, Table, as_rows, check_names, column_names, rows_shape
+from bitlore.data.vocabulary import Vocabulary
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

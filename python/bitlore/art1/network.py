@@ -9,11 +9,11 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from bitlore import _core
-from bitlore._input import Rows, Table, rows_shape
+from bitlore._base.errors import InputError
 from bitlore.art1.settings import Settings
-from bitlore.categories import Categories
-from bitlore.errors import InputError
-from bitlore.vocabulary import Vocabulary
+from bitlore.data.categories import Categories
+from bitlore.data.converting import Rows, Table, rows_shape
+from bitlore.data.vocabulary import Vocabulary
 
 
 def vocabulary_for(X: Table, settings: Settings) -> Vocabulary | None:

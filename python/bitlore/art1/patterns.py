@@ -6,9 +6,9 @@ from itertools import chain, compress
 import numpy as np
 from numpy.typing import NDArray
 
-from bitlore._input import BINARY_RULE
-from bitlore.categories import Categories
-from bitlore.errors import InputError
+from bitlore._base.errors import InputError
+from bitlore.data.categories import Categories
+from bitlore.data.converting import BINARY_RULE
 
 _DRAWS_PER_STEP = 1 << 20
 _FEW_SLIPS = 2

@@ -4,8 +4,8 @@ import math
 from dataclasses import dataclass
 
 from bitlore import _core
-from bitlore._arguments import flag, number, positive_count
-from bitlore.errors import InputError
+from bitlore._base.arguments import flag, number, positive_count
+from bitlore._base.errors import InputError
 
 
 @dataclass

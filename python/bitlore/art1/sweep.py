@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from bitlore._input import Table, as_rows, check_names, column_names, rows_shape
-from bitlore._running import ProgressOption, running
+from bitlore._base.errors import InputError
+from bitlore._base.running import ProgressOption, running
 from bitlore.art1.network import Network, vocabulary_for
 from bitlore.art1.settings import Settings
-from bitlore.errors import InputError
+from bitlore.data.converting import Table, as_rows, check_names, column_names, rows_shape
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

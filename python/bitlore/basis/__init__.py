@@ -1,7 +1,6 @@
 """The basis of parity operators whose independent model fits binary data best."""
 
-from bitlore.basis.files import read_basis, write_basis_files
 from bitlore.basis.model import Basis, Pass
 from bitlore.basis.search import best_basis
 
-__all__ = ["Basis", "Pass", "best_basis", "read_basis", "write_basis_files"]
+__all__ = ["Basis", "Pass", "best_basis"]

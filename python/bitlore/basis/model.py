@@ -11,9 +11,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from bitlore import _core, _saving
-from bitlore._input import Table, as_bits, as_counts, check_names, column_names
-from bitlore._running import running
-from bitlore.errors import InputError
+from bitlore._base.errors import InputError
+from bitlore._base.running import running
+from bitlore.data.converting import Table, as_bits, as_counts, check_names, column_names
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

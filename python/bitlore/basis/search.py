@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from bitlore import _core
-from bitlore._arguments import (
+from bitlore._base.arguments import (
     DEFAULT_MAX_HOURS,
     check_choice,
     optional_count,
@@ -15,10 +15,10 @@ from bitlore._arguments import (
     positive_number,
     stream_seed,
 )
-from bitlore._input import Table, as_bits, as_counts, column_names
-from bitlore._running import ProgressOption, running
+from bitlore._base.errors import InputError
+from bitlore._base.running import ProgressOption, running
 from bitlore.basis.model import Basis
-from bitlore.errors import InputError
+from bitlore.data.converting import Table, as_bits, as_counts, column_names
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -80,7 +80,7 @@ def best_basis(
         shards = None
         if executor is not None:
             # Imported here, since few calls need concurrent.futures.
-            from bitlore._sharing import Tasks
+            from bitlore._base.executors import Tasks
             from bitlore.basis.shards import Shards
 
             count = positive_count("n_shards", n_shards)

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bitlore import _core
-from bitlore._running import running
-from bitlore._sharing import Tasks
+from bitlore._base.executors import Tasks
+from bitlore._base.running import running
 
 Operators: TypeAlias = list[list[int]]
 Job: TypeAlias = tuple[Operators, int, Operators, Operators]

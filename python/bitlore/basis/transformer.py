@@ -7,14 +7,14 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from bitlore._arguments import DEFAULT_MAX_HOURS
-from bitlore._estimators import fitted_state
-from bitlore._input import Table, column_names
-from bitlore._running import ProgressOption
+from bitlore._base.arguments import DEFAULT_MAX_HOURS
+from bitlore._base.errors import InputError
+from bitlore._base.estimators import fitted_state
+from bitlore._base.running import ProgressOption
 from bitlore._saving import Saved
 from bitlore.basis.model import Basis
 from bitlore.basis.search import best_basis
-from bitlore.errors import InputError
+from bitlore.data.converting import Table, column_names
 
 
 class BasisTransformer(Saved, TransformerMixin, BaseEstimator):  # type: ignore[misc]

@@ -7,12 +7,12 @@ if find_spec("torch") is None:
         "Bayesian tensor networks need torch: run `pip install 'bitlore[torch]'`", name="torch"
     )
 
-from bitlore.btn.features import FeatureMap
-from bitlore.btn.files import read_examples
-from bitlore.btn.layers import Pool, Pool2x2, PoolColumns, PoolRows
-from bitlore.btn.networks import Network, btn1, btn2, tree
+from bitlore.btn.nn.features import FeatureMap
+from bitlore.btn.nn.layers import Pool, Pool2x2, PoolColumns, PoolRows
+from bitlore.btn.nn.networks import Network, btn1, btn2, tree
+from bitlore.btn.nn.rotation import Rotation
 from bitlore.btn.presets import PRESETS
-from bitlore.btn.rotation import Rotation
+from bitlore.data.examples import read_examples
 
 __all__ = [
     "PRESETS",

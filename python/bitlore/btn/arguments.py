@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from bitlore._arguments import number, positive_count, whole_number
-from bitlore.errors import InputError
+from bitlore._base.arguments import number, positive_count, whole_number
+from bitlore._base.errors import InputError
 
 
 def share(name: str, value: object) -> float:

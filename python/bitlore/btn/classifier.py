@@ -12,22 +12,22 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
-from bitlore._estimators import fitted_state
-from bitlore._files import PathLike, about, check_replaceable
-from bitlore._input import Table
+from bitlore._base.errors import InputError
+from bitlore._base.estimators import fitted_state
+from bitlore._base.files import PathLike, about, check_replaceable
+from bitlore._base.running import ProgressOption, reporting
 from bitlore._loading import load
-from bitlore._running import ProgressOption, reporting
 from bitlore._saving import Saved
-from bitlore.btn import fitting, prediction
 from bitlore.btn.arguments import draw_seed
 from bitlore.btn.devices import Device, find_device, moved
 from bitlore.btn.inputs import Inputs, encode_labels
-from bitlore.btn.native import using_threads
-from bitlore.btn.networks import Network
-from bitlore.btn.recipe import settle_recipe
-from bitlore.btn.scaling import Rows, Scaling
-from bitlore.btn.training import DivergedError, seeded
-from bitlore.errors import InputError
+from bitlore.btn.nn.native import using_threads
+from bitlore.btn.nn.networks import Network
+from bitlore.btn.train import fitting, prediction
+from bitlore.btn.train.recipe import settle_recipe
+from bitlore.btn.train.scaling import Rows, Scaling
+from bitlore.btn.train.training import DivergedError, seeded
+from bitlore.data.converting import Table
 from bitlore.graph import FactorGraph
 
 if TYPE_CHECKING:

@@ -5,7 +5,7 @@ from typing import TypeAlias, TypeVar
 
 import torch
 
-from bitlore.errors import InputError
+from bitlore._base.errors import InputError
 
 Device: TypeAlias = str | int | torch.device | None
 Module = TypeVar("Module", bound=torch.nn.Module)

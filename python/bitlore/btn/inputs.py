@@ -12,11 +12,11 @@ from sklearn.utils import assert_all_finite, check_array, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 from torch import Tensor
 
-from bitlore._arguments import check_image_shape
-from bitlore._estimators import as_input_errors
-from bitlore._input import Table, as_array, column_names
-from bitlore.categories import Categories
-from bitlore.errors import InputError
+from bitlore._base.arguments import check_image_shape
+from bitlore._base.errors import InputError
+from bitlore._base.estimators import as_input_errors
+from bitlore.data.categories import Categories
+from bitlore.data.converting import Table, as_array, column_names
 
 _WORDS = {"true": 1.0, "false": 0.0} | dict.fromkeys(
     ("", "na", "n/a", "#n/a", "<na>", "null", "none", "?", "."), math.nan

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from importlib import import_module
 
 import bitlore
-from bitlore._text import printable
+from bitlore._base.text import printable
 from bitlore.cli import common
 
 _COMMANDS = ("basis", "mcm", "infer", "explain", "sample", "art1", "encode", "btn", "batch", "demo")

@@ -11,18 +11,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 import bitlore
-from bitlore._arguments import check_image_shape, random_generator
-from bitlore._files import about, all_or_nothing
-from bitlore._input import as_rows
-from bitlore._running import running
-from bitlore._text import share_text
+from bitlore._base.arguments import check_image_shape, random_generator
+from bitlore._base.files import about, all_or_nothing
+from bitlore._base.running import running
+from bitlore._base.text import share_text
 from bitlore.art1 import patterns
-from bitlore.art1.files import ResultFiles, passes_table, totals
 from bitlore.art1.network import Network
 from bitlore.art1.settings import Settings
-from bitlore.categories import spell
 from bitlore.cli import common, tables
-from bitlore.vocabulary import match_columns
+from bitlore.data.categories import spell
+from bitlore.data.converting import as_rows
+from bitlore.data.vocabulary import match_columns
+from bitlore.originals.art1_files import ResultFiles, passes_table, totals
 
 
 def _percent(text: str) -> Decimal:

@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 import bitlore
-from bitlore._files import about, all_or_nothing, without_compression
+from bitlore._base.files import about, all_or_nothing, without_compression
 from bitlore.basis.search import DEFAULT_ORDER
 from bitlore.cli import common
 

@@ -12,11 +12,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 import bitlore
-from bitlore._arguments import check_choice
-from bitlore._files import about, all_or_nothing, csv_bytes, without_compression, write_bytes
-from bitlore._text import share_text
-from bitlore.categories import spell
+from bitlore._base.arguments import check_choice
+from bitlore._base.files import about, all_or_nothing, csv_bytes, without_compression, write_bytes
+from bitlore._base.text import share_text
 from bitlore.cli import common, tables
+from bitlore.data.categories import spell
 
 if TYPE_CHECKING:
     from bitlore.btn.classifier import BTNClassifier

@@ -17,10 +17,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 import bitlore
-from bitlore._arguments import DEFAULT_MAX_HOURS
-from bitlore._files import check_replaceable
-from bitlore._text import printable, table_lines
-from bitlore.errors import InputError
+from bitlore._base.arguments import DEFAULT_MAX_HOURS
+from bitlore._base.errors import InputError
+from bitlore._base.files import check_replaceable
+from bitlore._base.text import printable, table_lines
 
 SHORT_TABLE_ROWS = 20
 # What gets one line of explanation, and no traceback.

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 import bitlore
-from bitlore._files import all_or_nothing
+from bitlore._base.files import all_or_nothing
 from bitlore.cli import common
 
 _INK_THRESHOLD = 8

@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 import bitlore
-from bitlore._files import all_or_nothing, bit_lines, csv_cell, write_bytes
+from bitlore._base.files import all_or_nothing, bit_lines, csv_cell, write_bytes
 from bitlore.cli import common, tables
 
 

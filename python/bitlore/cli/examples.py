@@ -11,12 +11,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bitlore._files import about
-from bitlore.btn.files import holds_arrays, read_examples
+from bitlore._base.errors import InputError
+from bitlore._base.files import about
 from bitlore.btn.inputs import Inputs, parse_number
-from bitlore.categories import Categories
 from bitlore.cli import tables
-from bitlore.errors import InputError
+from bitlore.data.categories import Categories
+from bitlore.data.examples import holds_arrays, read_examples
 
 _CLASS_NAMES = ("class", "label", "target", "y")
 

@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import Any
 
 import bitlore
-from bitlore._files import about, all_or_nothing
+from bitlore._base.files import about, all_or_nothing
 from bitlore.cli import common, models
-from bitlore.infer import Trial, run_experiment
+from bitlore.originals.marginal_search import Trial, run_experiment
 
 _DEFAULT_FOLDER = Path("../uai")
 _AVERAGES = {

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 import bitlore
-from bitlore._files import about, all_or_nothing
+from bitlore._base.files import about, all_or_nothing
 from bitlore.cli import common, models
-from bitlore.infer.files import TASKS, write_results
+from bitlore.originals.uai_results import TASKS, write_results
 
 
 def add_arguments(parser: ArgumentParser) -> None:

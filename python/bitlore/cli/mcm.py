@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 
 import bitlore
-from bitlore._arguments import check_image_shape
-from bitlore._files import about, all_or_nothing
+from bitlore._base.arguments import check_image_shape
+from bitlore._base.files import about, all_or_nothing
 from bitlore.cli import common
 from bitlore.mcm.search import BASES, METHODS
 

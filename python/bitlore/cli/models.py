@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import bitlore
-from bitlore._files import about
+from bitlore._base.files import about
 from bitlore.cli import common
 
 MODEL_HELP = "a UAI, .LG or .bif file; also .gz and .xz"

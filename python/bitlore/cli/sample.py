@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 import bitlore
-from bitlore._files import about, all_or_nothing, csv_bytes, without_compression, write_bytes
+from bitlore._base.files import about, all_or_nothing, csv_bytes, without_compression, write_bytes
 from bitlore.cli import common, models
 
 _REPORTED = ("is_exact", "log_partition", "log_partition_error", "moves", "acceptance", "warnings")

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 import bitlore
-from bitlore._files import about
+from bitlore._base.files import about
 from bitlore.cli import common
 
 

@@ -6,10 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bitlore import _core
-from bitlore._arguments import whole_number
-from bitlore._files import PathLike, reading, without_compression, write_bytes
-from bitlore._running import running
-from bitlore.errors import InputError
+from bitlore._base.arguments import whole_number
+from bitlore._base.errors import InputError
+from bitlore._base.files import PathLike, reading, without_compression, write_bytes
+from bitlore._base.running import running
 from bitlore.graph.model import FactorGraph
 
 

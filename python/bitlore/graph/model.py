@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from bitlore import _core, _saving
-from bitlore.errors import InputError
+from bitlore._base.errors import InputError
 
 # An index from 0, or a name.
 Variable: TypeAlias = int | str

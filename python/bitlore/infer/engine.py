@@ -11,16 +11,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bitlore import _core
-from bitlore._arguments import (
+from bitlore._base.arguments import (
     DEFAULT_MAX_HOURS,
     optional_count,
     positive_number,
     stream_seed,
     whole_number,
 )
-from bitlore._running import ProgressOption, running
+from bitlore._base.errors import ImpossibleEvidenceError, InputError, LimitError
+from bitlore._base.running import ProgressOption, running
 from bitlore._saving import SavedValue
-from bitlore.errors import ImpossibleEvidenceError, InputError, LimitError
 from bitlore.graph.model import FactorGraph, Variable
 from bitlore.infer.results import Assignment, Explanation, Floats, Marginals
 

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self, overload
 import numpy as np
 from numpy.typing import NDArray
 
+from bitlore._base.errors import InputError
 from bitlore._saving import SavedValue
-from bitlore.errors import InputError
 from bitlore.graph.model import FactorGraph, Variable
 
 if TYPE_CHECKING:

@@ -8,12 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bitlore import _core
-from bitlore._arguments import random_generator, whole_number
-from bitlore._input import Table, as_states, check_names
-from bitlore._running import running
+from bitlore._base.arguments import random_generator, whole_number
+from bitlore._base.errors import LimitError
+from bitlore._base.running import running
 from bitlore._saving import SavedValue
 from bitlore.basis import Basis
-from bitlore.errors import LimitError
+from bitlore.data.converting import Table, as_states, check_names
 from bitlore.graph import FactorGraph
 
 if TYPE_CHECKING:

@@ -4,11 +4,11 @@ from collections.abc import Iterable
 from operator import index
 
 from bitlore import _core
-from bitlore._arguments import check_choice, positive_count
-from bitlore._input import Table, as_bits, as_states, column_names
-from bitlore._running import ProgressOption, running
+from bitlore._base.arguments import check_choice, positive_count
+from bitlore._base.errors import InputError
+from bitlore._base.running import ProgressOption, running
 from bitlore.basis import Basis, best_basis
-from bitlore.errors import InputError
+from bitlore.data.converting import Table, as_bits, as_states, column_names
 from bitlore.mcm.model import MCM, Component
 
 METHODS = ("auto", "exact", "greedy")

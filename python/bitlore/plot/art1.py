@@ -10,11 +10,11 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from numpy.typing import NDArray
 
-from bitlore._arguments import check_image_shape, positive_count
-from bitlore._text import printable
+from bitlore._base.arguments import check_image_shape, positive_count
+from bitlore._base.errors import InputError
+from bitlore._base.text import printable
 from bitlore.art1.network import Network
 from bitlore.art1.sweep import VigilanceSweep
-from bitlore.errors import InputError
 
 _ONE, _EITHER, _ZERO = "#1f5f8b", "#cfd4d8", "white"
 SHADES: dict[str, Any] = {

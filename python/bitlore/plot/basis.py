@@ -3,7 +3,7 @@
 from matplotlib import pyplot
 from matplotlib.figure import Figure
 
-from bitlore._text import printable
+from bitlore._base.text import printable
 from bitlore.basis.model import Basis
 
 _COLOUR = "#1f5f8b"

@@ -8,7 +8,7 @@ from matplotlib import colormaps, pyplot, ticker
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
-from bitlore._text import printable
+from bitlore._base.text import printable
 
 _MOST_MARKERS = 40
 _MOST_BARS = 25

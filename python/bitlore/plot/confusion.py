@@ -8,7 +8,7 @@ from matplotlib import pyplot
 from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
-from bitlore._text import printable
+from bitlore._base.text import printable
 
 _MOST_CLASSES_WITH_COUNTS = 25
 

@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib import colormaps, pyplot
 from matplotlib.figure import Figure
 
-from bitlore._text import printable
+from bitlore._base.text import printable
 from bitlore.infer.results import Explanation, Marginals
 
 _MOST_LABELS = 60

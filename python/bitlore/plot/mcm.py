@@ -9,8 +9,8 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 from numpy.typing import NDArray
 
-from bitlore._arguments import check_image_shape
-from bitlore._text import printable
+from bitlore._base.arguments import check_image_shape
+from bitlore._base.text import printable
 from bitlore.mcm.model import MCM
 
 _MOST_PANELS = 40

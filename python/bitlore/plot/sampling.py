@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
-from bitlore._text import printable
+from bitlore._base.text import printable
 from bitlore.graph.model import FactorGraph
 from bitlore.sampling.results import Samples
 

@@ -4,8 +4,8 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
-from bitlore._files import PathLike, writing
-from bitlore.errors import InputError
+from bitlore._base.errors import InputError
+from bitlore._base.files import PathLike, writing
 
 _FORMATS = ("png", "pdf", "svg", "eps", "jpg", "jpeg", "tif", "tiff", "webp")
 

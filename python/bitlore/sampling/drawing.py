@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from bitlore import _core
-from bitlore._arguments import positive_count, stream_seed
-from bitlore._running import ProgressOption, running
-from bitlore.errors import InputError, MixingWarning
+from bitlore._base.arguments import positive_count, stream_seed
+from bitlore._base.errors import InputError, MixingWarning
+from bitlore._base.running import ProgressOption, running
 from bitlore.graph.model import FactorGraph
 from bitlore.infer.engine import Evidence
 from bitlore.sampling.results import Samples

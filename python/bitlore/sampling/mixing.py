@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from bitlore._text import printable
+from bitlore._base.text import printable
 
 if TYPE_CHECKING:
     from bitlore.sampling.results import Samples

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bitlore import _core
-from bitlore._running import running
+from bitlore._base.running import running
 from bitlore._saving import SavedValue
 from bitlore.graph.model import FactorGraph, Variable
 from bitlore.infer.results import Floats, Marginals

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from bitlore import _core
-from bitlore._running import ProgressOption, reporting, running
-from bitlore._sharing import Tasks
-from bitlore.errors import InputError
+from bitlore._base.errors import InputError
+from bitlore._base.executors import Tasks
+from bitlore._base.running import ProgressOption, reporting, running
 from bitlore.graph import FactorGraph
 from bitlore.infer.engine import Evidence
 from bitlore.sampling.targets import LogProb, Target

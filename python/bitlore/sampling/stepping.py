@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from bitlore import _core
-from bitlore._arguments import stream_seed
-from bitlore._running import running
-from bitlore.errors import InputError
+from bitlore._base.arguments import stream_seed
+from bitlore._base.errors import InputError
+from bitlore._base.running import running
 from bitlore.graph.model import FactorGraph
 from bitlore.infer.engine import Evidence
 from bitlore.sampling.targets import LogProb, Target, initial_states

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from bitlore import _core
-from bitlore.errors import InputError
+from bitlore._base.errors import InputError
 from bitlore.graph.model import FactorGraph
 from bitlore.infer.engine import Evidence, evidence_dict
 

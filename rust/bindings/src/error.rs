@@ -4,10 +4,10 @@ use bitlore::Error;
 use pyo3::exceptions::PyKeyboardInterrupt;
 use pyo3::{PyResult, import_exception};
 
-import_exception!(bitlore.errors, ImpossibleEvidenceError);
-import_exception!(bitlore.errors, InputError);
-import_exception!(bitlore.errors, LimitError);
-import_exception!(bitlore.errors, NotBinaryError);
+import_exception!(bitlore._base.errors, ImpossibleEvidenceError);
+import_exception!(bitlore._base.errors, InputError);
+import_exception!(bitlore._base.errors, LimitError);
+import_exception!(bitlore._base.errors, NotBinaryError);
 
 pub trait OrRaise<T> {
     fn or_raise(self) -> PyResult<T>;

@@ -11,12 +11,12 @@ from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
-from bitlore._running import reporting
-from bitlore._text import printable
+from bitlore._base.errors import InputError
+from bitlore._base.running import reporting
+from bitlore._base.text import printable
 from bitlore.cli import common
 from bitlore.cli.batch.journal import Journal
 from bitlore.cli.batch.tasks import COMMANDS, Row, Task, run_task, tasks_for
-from bitlore.errors import InputError
 
 _SOME_FAILED = 1
 

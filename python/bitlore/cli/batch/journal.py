@@ -4,9 +4,9 @@ import json
 import os
 from pathlib import Path
 
-from bitlore._files import check_replaceable, write_bytes
+from bitlore._base.errors import InputError
+from bitlore._base.files import check_replaceable, write_bytes
 from bitlore.cli.batch.tasks import Row, Task
-from bitlore.errors import InputError
 
 
 class Journal:

@@ -1,0 +1,1 @@
+"""What every other package stands on: errors, argument checks, files and running."""

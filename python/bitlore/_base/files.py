@@ -1,0 +1,154 @@
+"""Opening files: compressed ones for reading, and all-or-nothing writing."""
+
+import gzip
+import lzma
+import os
+import re
+import zlib
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import IO, Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bitlore._base.errors import BitloreError, InputError
+
+PathLike: TypeAlias = str | os.PathLike[str]
+
+_DECOMPRESSORS: dict[str, Callable[[Path, str], Any]] = {".gz": gzip.open, ".xz": lzma.open}
+_COMPRESSORS: dict[str, Callable[[bytes], bytes]] = {".gz": gzip.compress, ".xz": lzma.compress}
+_NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?")
+# Any separator that a reader may choose, and what would start a comment.
+_NEEDS_QUOTES = re.compile(r'[",;|\t\r\n]|^#')
+
+
+def without_compression(path: PathLike) -> Path:
+    path = Path(path)
+    return path.with_suffix("") if path.suffix.lower() in _DECOMPRESSORS else path
+
+
+@contextmanager
+def about(subject: PathLike, kind: type[BitloreError] = BitloreError) -> Iterator[None]:
+    """Put a name, such as a file's, before the errors of the block."""
+    try:
+        yield
+    except kind as error:
+        raise type(error)(f"{subject}: {error}") from None
+
+
+@contextmanager
+def reading(path: PathLike) -> Iterator[IO[bytes]]:
+    """Open a file, decompressed if its name says so. Errors in the block get the file's name."""
+    _check_name(path)
+    with about(path):
+        try:
+            with _DECOMPRESSORS.get(Path(path).suffix.lower(), open)(Path(path), "rb") as stream:
+                yield stream
+        except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:
+            raise InputError(str(getattr(error, "strerror", None) or error)) from None
+
+
+@dataclass
+class _Changes:
+    new_folders: list[Path] = field(default_factory=list)
+    # From each final name to its temporary file.
+    renames: dict[Path, Path] = field(default_factory=dict)
+    removals: list[Path] = field(default_factory=list)
+
+
+_changes: ContextVar[_Changes | None] = ContextVar("changes", default=None)
+
+
+@contextmanager
+def all_or_nothing() -> Iterator[_Changes]:
+    """Hold back the files written in the block until it ends, and drop them all if it fails."""
+    if (changes := _changes.get()) is not None:
+        yield changes
+        return
+    changes = _Changes()
+    token = _changes.set(changes)
+    try:
+        yield changes
+        for final, temporary in changes.renames.items():
+            temporary.replace(final)
+        for stale in set(changes.removals) - changes.renames.keys():
+            stale.unlink(missing_ok=True)
+    except BaseException:
+        for undo in [path.unlink for path in changes.renames.values()] + [
+            folder.rmdir for folder in reversed(changes.new_folders)
+        ]:
+            with suppress(OSError):
+                undo()
+        raise
+    finally:
+        _changes.reset(token)
+
+
+def check_replaceable(path: PathLike) -> None:
+    _check_name(path)
+    if Path(path).exists() and not Path(path).is_file():
+        raise InputError(f"{path}: cannot be replaced, as it is not a plain file")
+
+
+def _check_name(path: object) -> None:
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(f"path must be a file's name, not {type(path).__name__}")
+
+
+@contextmanager
+def writing(path: PathLike) -> Iterator[IO[bytes]]:
+    """Write under a temporary name and then rename, so that an earlier file stays whole."""
+    check_replaceable(path)
+    final = Path(os.path.realpath(path))
+    temporary = final.with_name(f".bitlore-{os.urandom(8).hex()}.tmp")
+    with all_or_nothing() as changes:
+        if final in changes.renames:
+            raise InputError(f"{path}: two results would share this file; choose another name")
+        changes.renames[final] = temporary
+        try:
+            if not final.parent.is_dir():
+                changes.new_folders += [up for up in reversed(final.parents) if not up.exists()]
+                final.parent.mkdir(parents=True, exist_ok=True)
+            with temporary.open("xb") as stream:
+                yield stream
+        except OSError as error:
+            # The temporary name would mean nothing to the user.
+            raise OSError(error.errno, error.strerror or str(error), os.fspath(path)) from None
+
+
+def write_bytes(path: PathLike, content: bytes) -> None:
+    """Write a whole file, compressed if its name says so."""
+    with writing(path) as stream:
+        stream.write(_COMPRESSORS.get(Path(path).suffix.lower(), bytes)(content))
+
+
+def csv_bytes(rows: Iterable[Iterable[object]]) -> bytes:
+    """CSV in which text stays text in a spreadsheet."""
+    return "".join(",".join(map(csv_cell, row)) + "\n" for row in rows).encode()
+
+
+def csv_cell(value: object) -> str:
+    text = str(value)
+    if not isinstance(value, str):
+        return text
+    # A spreadsheet would run it as a formula.
+    if text.lstrip().startswith(("=", "+", "-", "@")) and not _NUMBER.fullmatch(text):
+        text = f"'{text}"
+    return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
+
+
+def bit_lines(bits: NDArray[np.uint8]) -> bytes:
+    """Rows of 0 and 1 as CSV."""
+    # The low byte of each pair is the digit, and the high one what follows it.
+    pairs = np.add(bits, ord("0") + 256 * ord(","), dtype="<u2")
+    pairs[:, -1] -= 256 * (ord(",") - ord("\n"))
+    return pairs.tobytes()
+
+
+def remove_unless_rewritten(path: Path) -> None:
+    with all_or_nothing() as changes:
+        changes.removals.append(path.parent.resolve() / path.name)

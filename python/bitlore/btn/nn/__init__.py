@@ -1,0 +1,1 @@
+"""Layers and networks as torch modules, and the contraction behind them."""

@@ -1,0 +1,172 @@
+"""Whole networks: a feature map, and layers that pool its grid down to the class."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from bitlore._base.arguments import positive_count
+from bitlore._base.errors import InputError
+from bitlore.btn.arguments import counts
+from bitlore.btn.nn.contraction import contract
+from bitlore.btn.nn.features import FeatureMap, check_values
+from bitlore.btn.nn.layers import Pool, Pool2x2, PoolColumns, PoolRows, check_grid
+from bitlore.btn.nn.tables import TABLE_MAPS
+from bitlore.btn.nn.wiring import pooled_shape
+from bitlore.graph import FactorGraph
+
+_OPTIONS = ("table_map", "edges", "generator", "device", "dtype")
+
+
+class Network(nn.Module):
+    """From a batch of values in [0, 1], or NaN where missing, to class probabilities.
+
+    `btn1`, `btn2` and `tree` build the usual ones.
+
+    Args:
+        kinds: The layers' classes, taken in turn until one position is left.
+        d: The number of states of an input.
+        chi: The number of states of a hidden node, or one for each hidden layer. The last of too
+            few goes on.
+        shape: One input's shape: a height and a width, or a length.
+        init, options: As for the layers: `table_map`, `edges`, `generator`, `device`, `dtype`.
+            Under "average", the root starts as "dirichlet", since classes have no order.
+    """
+
+    def __init__(
+        self,
+        kinds: Sequence[type[Pool]],
+        d: int,
+        chi: int | Sequence[int],
+        shape: Sequence[int],
+        n_classes: int,
+        init: str = "average",
+        **options: Any,
+    ) -> None:
+        super().__init__()
+        if unknown := options.keys() - _OPTIONS:
+            raise InputError(f"a network takes init, {', '.join(_OPTIONS)}; not {min(unknown)}")
+        grid = check_grid((1, *shape) if isinstance(shape, Sequence) and len(shape) == 1 else shape)
+        self.shape = tuple(map(int, shape))
+        self.n_classes = positive_count("n_classes", n_classes)
+        hidden = counts("chi", chi)
+        self.features = FeatureMap(
+            d, grid, device=options.get("device"), dtype=options.get("dtype")
+        )
+        layers: list[Pool] = []
+        for kind in _plan(kinds, grid):
+            states_in = layers[-1].states_out if layers else d
+            states_out = hidden[min(len(layers), len(hidden) - 1)]
+            if pooled_shape(grid, kind.window) == (1, 1):
+                states_out, init = n_classes, "dirichlet" if init == "average" else init
+            layers.append(kind(grid, states_in, states_out, init=init, **options))
+            grid = layers[-1].output_shape
+        self.layers: Sequence[Pool] = nn.ModuleList(layers)  # type: ignore[assignment]
+
+    def forward(self, x: Tensor) -> Tensor:
+        if x.shape[1:] not in (self.shape, (1, *self.shape)):
+            raise InputError(
+                f"each input must be shaped {self.shape}, but the batch is {tuple(x.shape)}"
+            )
+        return self.propagate(self.features.encode(check_values(x)))
+
+    def propagate(self, distributions: Tensor) -> Tensor:
+        """The class probabilities from the inputs' distributions, as (position, state, sample)."""
+        wirings = [layer.wiring for layer in self.layers]
+        weights = [layer.contracted_weight() for layer in self.layers]
+        return contract(distributions, wirings, weights).squeeze(0).T
+
+    @torch.no_grad()
+    def to_factor_graph(
+        self,
+        x: Any,
+        names: Sequence[str] | None = None,
+        classes: Sequence[str] | None = None,
+    ) -> FactorGraph:
+        """The Bayesian network for one input.
+
+        Its variables are the inputs, row by row, then the hidden nodes, and last "class", whose
+        marginal is this network's output. `names` name the inputs, and `classes` the last
+        variable's states.
+        """
+        x = torch.as_tensor(x).to(self.features.missing)
+        if x.shape not in (self.shape, (1, *self.shape)):
+            raise InputError(f"x must be one input, shaped {self.shape}, not {tuple(x.shape)}")
+        x = x.reshape(1, -1)
+        priors = self.features.encode(check_values(x))[:, :, 0].double().cpu().numpy()
+        factors: list[tuple[tuple[int, ...], Any]] = [
+            ((variable,), prior) for variable, prior in enumerate(priors)
+        ]
+        labels: list[str] = []
+        first_parent = 0
+        for depth, layer in enumerate(self.layers, 1):
+            if any(len(set(node.parents)) < len(node.parents) for node in layer.wiring.nodes):
+                raise InputError("a network with copied edges is no Bayesian network")
+            first_child = len(factors)
+            tables = TABLE_MAPS[layer.table_map][0](layer.weight.double()).cpu()
+            nodes = zip(layer.wiring.nodes, tables.split(layer.wiring.node_rows), strict=True)
+            for (child, parents), table in sorted(nodes, key=lambda pair: pair[0].child):
+                scope = (*(first_parent + parent for parent in parents), first_child + child)
+                factors.append((scope, table.view(*[layer.states_in] * len(parents), -1).numpy()))
+            places = np.ndindex(layer.output_shape[-len(self.shape) :])
+            labels += [_label(f"h{depth}", place) for place in places]
+            first_parent = first_child
+        labels[-1] = "class"
+        inputs, taken = names or [_label("x", place) for place in np.ndindex(self.shape)], {*labels}
+        labels[:0] = [f"x_{name}" if name in taken else name for name in inputs]
+        sizes = [table.shape[-1] for _, table in factors]
+        states = [[str(state) for state in range(size)] for size in sizes]
+        graph = FactorGraph(sizes, labels, [*states[:-1], classes or states[-1]])
+        for scope, table in factors:
+            graph.add_factor(scope, table)
+        return graph
+
+
+def _label(prefix: str, place: tuple[int, ...]) -> str:
+    return "_".join(map(str, (prefix, *place)))
+
+
+def _plan(kinds: Sequence[type[Pool]], grid: tuple[int, int]) -> list[type[Pool]]:
+    """The layers down to one position, without those that would pool nothing."""
+    plan: list[type[Pool]] = []
+    while grid != (1, 1):
+        before = grid
+        for kind in kinds:
+            if (pooled := pooled_shape(grid, kind.window)) != grid:
+                plan.append(kind)
+                grid = pooled
+        if grid == before:
+            raise InputError(f"these layers cannot pool the grid {grid}")
+    return plan or [kinds[0]]
+
+
+def btn1(
+    d: int,
+    chi: int | Sequence[int],
+    shape: Sequence[int] = (28, 28),
+    n_classes: int = 10,
+    **options: Any,
+) -> Network:
+    """A tree of `Pool2x2` layers over images. The arguments are those of `Network`."""
+    return Network([Pool2x2], d, chi, shape, n_classes, **options)
+
+
+def btn2(
+    d: int,
+    chi: int | Sequence[int],
+    shape: Sequence[int] = (28, 28),
+    n_classes: int = 10,
+    **options: Any,
+) -> Network:
+    """A tree of `PoolRows` and `PoolColumns` in turn. The arguments are those of `Network`."""
+    return Network([PoolRows, PoolColumns], d, chi, shape, n_classes, **options)
+
+
+def tree(
+    d: int, chi: int | Sequence[int], n_features: int, n_classes: int, **options: Any
+) -> Network:
+    """A binary tree over flat vectors, which joins neighbours first. See `Network`."""
+    n_features = positive_count("n_features", n_features)
+    return Network([PoolColumns], d, chi, (n_features,), n_classes, **options)

@@ -1,0 +1,120 @@
+"""One bit for each value of each column."""
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bitlore._base.errors import InputError, LimitError
+from bitlore._saving import SavedValue
+from bitlore.data.categories import Categories, as_categories
+from bitlore.data.converting import Table
+
+_MOST_CELLS = 2**32
+_CELLS_PER_STEP = 1 << 17
+_UNSEEN = -1
+
+
+class Vocabulary(SavedValue):
+    """The values of a training table, which give every later table the same bits.
+
+    Attributes:
+        values: Each column's values, in the order of their bits.
+        names: The columns' names, or None.
+    """
+
+    def __init__(self, values: Sequence[Sequence[str]], names: Sequence[str] | None = None) -> None:
+        self.values = tuple(map(tuple, values))
+        self.names = None if names is None else tuple(names)
+
+    @classmethod
+    def of(cls, X: Table) -> Self:
+        """The values of a table, in order of first appearance."""
+        table = as_categories(X)
+        return cls(table.values, table.names)
+
+    def __len__(self) -> int:
+        """The number of bits."""
+        return sum(map(len, self.values))
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Vocabulary) and self._state() == other._state()
+
+    def __repr__(self) -> str:
+        return f"<Vocabulary of {len(self)} values in {len(self.values)} columns>"
+
+    @property
+    def bit_names(self) -> tuple[str, ...]:
+        """Each bit as `column=value`."""
+        names = self.names or [f"x{column}" for column in range(len(self.values))]
+        pairs = zip(names, self.values, strict=True)
+        return tuple(f"{name}={value}" for name, values in pairs for value in values)
+
+    def encode(self, X: Table) -> NDArray[np.uint8]:
+        """A table as bits. A value that the vocabulary lacks sets none."""
+        table = as_categories(X)
+        if len(table) * len(self) > _MOST_CELLS:
+            column = max(range(len(self.values)), key=lambda column: len(self.values[column]))
+            name = repr(self.names[column]) if self.names else f"number {column + 1}"
+            raise LimitError(
+                f"{len(table)} rows of {len(self)} bits are over the limit of 2^32 cells; drop or "
+                f"bin columns with many values, such as {name} with {len(self.values[column])}"
+            )
+        positions = self.indices(table)
+        bits, step = np.empty((len(table), len(self)), np.uint8), 1 + _CELLS_PER_STEP // len(self)
+        for first in range(0, len(table), step):
+            part = positions[first : first + step]
+            # The cell before each row takes its unseen values.
+            cells = np.zeros((len(part), 1 + len(self)), np.uint8)
+            cells.ravel()[part + np.arange(1, cells.size, 1 + len(self))[:, np.newaxis]] = 1
+            bits[first : first + step] = cells[:, 1:]
+        return bits
+
+    def indices(self, X: Table) -> NDArray[np.int32]:
+        """The bit that each cell sets, or -1 for a value that the vocabulary lacks."""
+        table = as_categories(X)
+        # Where values differ only in case, as the genotypes Aa and aa do, case carries meaning.
+        has_case = any(len({*map(str.casefold, values)}) < len(values) for values in self.values)
+        key = str if has_case else str.casefold
+        starts = np.cumsum([0, *map(len, self.values)]).tolist()
+        positions = []
+        own_columns = match_columns(table, self.names, len(self.values))
+        for values, own in zip(table.values, own_columns, strict=True):
+            bits = {key(value): bit for bit, value in enumerate(self.values[own], starts[own])}
+            # pandas reads these marks as NaN, which is spelled as the empty cell.
+            marks = [
+                bits[key(mark)] for mark in ("", "NA", "N/A", "NaN", "nan") if key(mark) in bits
+            ]
+            bits[""] = marks[0] if marks else _UNSEEN
+            positions.append([bits.get(key(value), _UNSEEN) for value in values])
+        return table.look_up(positions, np.int32)
+
+    def _state(self) -> dict[str, Any]:
+        return {"values": self.values, "names": self.names}
+
+    @classmethod
+    def _from_state(cls, state: dict[str, Any]) -> Self:
+        return cls(state["values"], state["names"])
+
+
+def match_columns(table: Categories, names: Sequence[str] | None, n_columns: int) -> list[int]:
+    """Where each of a table's columns stood in training: by name, if both have names."""
+    source = f"{table.path}: " if table.path else ""
+    if table.shape[1] != n_columns:
+        raise InputError(
+            f"{source}the rows have {table.shape[1]} attributes, but training had {n_columns}"
+        )
+    if not (names and table.names):
+        return list(range(n_columns))
+    for key in (str, str.casefold):
+        own, given = list(map(key, names)), list(map(key, table.names))
+        if given == own:
+            return list(range(n_columns))
+        positions = {name: column for column, name in enumerate(own)}
+        if len(positions) == n_columns and sorted(given) == sorted(own):
+            return [positions[name] for name in given]
+    column = next(column for column in range(n_columns) if given[column] != own[column])
+    raise InputError(
+        f"{source}the column {table.names[column]!r} stands where training had {names[column]!r}"
+    )
