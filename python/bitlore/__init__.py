@@ -8,6 +8,7 @@ from bitlore._base.errors import (
     BitloreError,
     ImpossibleEvidenceError,
     InputError,
+    InputWarning,
     LimitError,
     MixingWarning,
 )
@@ -18,6 +19,7 @@ from bitlore.art1 import VigilanceSweep, sweep_vigilance
 from bitlore.basis import Basis, best_basis
 from bitlore.data.categories import Categories, read_categories
 from bitlore.data.dataset import Dataset, read_data
+from bitlore.data.variables import Variables
 from bitlore.data.vocabulary import Vocabulary
 from bitlore.graph import (
     FactorGraph,
@@ -55,10 +57,12 @@ __all__ = [
     "ImpossibleEvidenceError",
     "Inference",
     "InputError",
+    "InputWarning",
     "LimitError",
     "Marginals",
     "MixingWarning",
     "Samples",
+    "Variables",
     "VigilanceSweep",
     "Vocabulary",
     "__version__",

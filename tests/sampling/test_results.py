@@ -21,8 +21,8 @@ def lazy_chains(stay, n_states=3, shape=(4, 2000, 1)):
 
 
 def samples_of(draws, move="gibbs"):
-    graph = FactorGraph([draws.max() + 1] * draws.shape[2])
-    return Samples(graph, draws, np.zeros(draws.shape[:2]), [(move, 1, 1)], [])
+    variables = bitlore.Variables([draws.max() + 1] * draws.shape[2])
+    return Samples(variables, draws, np.zeros(draws.shape[:2]), [(move, 1, 1)], [])
 
 
 @pytest.mark.parametrize("stay", [0.3, 0.9, 0.99])
@@ -72,7 +72,7 @@ def test_samples_come_back_whole(lawn, tmp_path):
         assert np.array_equal(copy.draws, samples.draws)
         assert np.array_equal(copy.log_probs, samples.log_probs)
         assert (copy.moves, copy.log_partition) == (samples.moves, samples.log_partition)
-        assert (repr(copy), copy.graph.states) == (repr(samples), lawn.states)
+        assert (repr(copy), copy.variables.states) == (repr(samples), lawn.states)
 
 
 def test_samples_of_format_1_keep_opening():

@@ -21,5 +21,9 @@ class NotBinaryError(InputError):
     """Carries a row and a column from the core to the code that can name them for the user."""
 
 
+class InputWarning(UserWarning):
+    """A remark on how the input was read, such as that a column of ids was left out."""
+
+
 class MixingWarning(UserWarning):
     """A sampler's chains disagree, never move or mix slowly, so its draws cannot be trusted."""

@@ -58,7 +58,7 @@ def run(options: Namespace) -> None:
     for number, report in enumerate(reports):
         if len(reports) > 1:
             print(f"Evidence set {number}")
-        _print(report, engine.graph, options)
+        _print(report, engine.graph.variables, options)
 
 
 def _check_task(options: Namespace) -> None:
@@ -76,14 +76,14 @@ def _report(task: str, result: Any) -> dict[str, Any]:
         return {
             "log_partition": result.log_partition,
             "marginals": list(result),
-            "names": result.graph.names,
+            "names": result.variables.names,
         }
     return {key: getattr(result, key) for key in ("states", "named_states", "log_value")}
 
 
-def _print(report: dict[str, Any], graph: bitlore.FactorGraph, options: Namespace) -> None:
+def _print(report: dict[str, Any], variables: bitlore.Variables, options: Namespace) -> None:
     def show(variable: int, state: int) -> str:
-        return f"{graph.name(variable)} = {graph.state_name(variable, state)}"
+        return f"{variables.name(variable)} = {variables.state_name(variable, state)}"
 
     if "joint" in report:
         cells = np.ndenumerate(report["joint"])
@@ -91,7 +91,7 @@ def _print(report: dict[str, Any], graph: bitlore.FactorGraph, options: Namespac
         models.print_rows(options, ("probability", "states"), rows)
     elif "marginals" in report:
         rows = [
-            (str(variable), models.show_marginal(graph, variable, marginal))
+            (str(variable), models.show_marginal(variables, variable, marginal))
             for variable, marginal in enumerate(report["marginals"])
         ]
         models.print_rows(options, ("variable", "probabilities"), rows)

@@ -101,16 +101,17 @@ def _extend(graph: bitlore.FactorGraph, sets: list[dict[int, Any]], more: dict[i
     graph._core.check_evidence(more)
     for evidence in sets:
         if twice := evidence.keys() & more.keys():
-            raise bitlore.InputError(f"variable {graph.name(min(twice))} already has evidence")
+            raise bitlore.InputError(
+                f"variable {graph.variables.name(min(twice))} already has evidence"
+            )
         evidence.update(more)
 
 
-def show_marginal(graph: bitlore.FactorGraph, variable: int, marginal: Any) -> str:
-    names = (
-        [f"{name} " for name in graph.states[variable]] if graph.states else [""] * len(marginal)
-    )
+def show_marginal(variables: bitlore.Variables, variable: int, marginal: Any) -> str:
+    states = variables.states
+    names = [f"{name} " for name in states[variable]] if states else [""] * len(marginal)
     shares = "  ".join(f"{name}{p:.4f}" for name, p in zip(names, marginal, strict=True))
-    return f"{graph.name(variable)}:  {shares}" if graph.names else shares
+    return f"{variables.name(variable)}:  {shares}" if variables.names else shares
 
 
 def print_rows(options: Namespace, header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:

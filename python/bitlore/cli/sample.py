@@ -73,7 +73,7 @@ def _as_file(samples: bitlore.Samples, path: Path) -> bytes:
         np.save(content, samples.draws)
         return content.getvalue()
     n = samples.draws.shape[2]
-    names = samples.graph.names or [f"x{variable}" for variable in range(n)]
+    names = samples.variables.names or [f"x{variable}" for variable in range(n)]
     content.write(csv_bytes([names]))
     with io.TextIOWrapper(content, "utf-8", newline="", write_through=True) as text:
         writer = csv.writer(text, lineterminator="\n")
@@ -88,7 +88,7 @@ def _report(samples: bitlore.Samples) -> dict[str, Any]:
     }
     return {
         "marginals": list(samples.marginals()),
-        "names": samples.graph.names,
+        "names": samples.variables.names,
         **diagnostics,
         **{key: getattr(samples, key) for key in _REPORTED},
     }
@@ -97,7 +97,12 @@ def _report(samples: bitlore.Samples) -> dict[str, Any]:
 def _print(samples: bitlore.Samples, options: Namespace) -> None:
     columns = zip(samples.ess, samples.r_hat, samples.marginals(), strict=True)
     rows = [
-        (str(at), f"{ess:.0f}", f"{r_hat:.3f}", models.show_marginal(samples.graph, at, marginal))
+        (
+            str(at),
+            f"{ess:.0f}",
+            f"{r_hat:.3f}",
+            models.show_marginal(samples.variables, at, marginal),
+        )
         for at, (ess, r_hat, marginal) in enumerate(columns)
     ]
     models.print_rows(options, ("variable", "ESS", "R-hat", "probabilities"), rows)

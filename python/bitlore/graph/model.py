@@ -3,16 +3,14 @@
 import math
 from collections.abc import Iterable
 from functools import cached_property
-from typing import Any, NamedTuple, Self, TypeAlias
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from bitlore import _core, _saving
 from bitlore._base.errors import InputError
-
-# An index from 0, or a name.
-Variable: TypeAlias = int | str
+from bitlore.data.variables import Variable, Variables
 
 
 class Factor(NamedTuple):
@@ -88,6 +86,10 @@ class FactorGraph(_saving.SavedValue):
         return None if (states := self._core.states) is None else tuple(map(tuple, states))
 
     @cached_property
+    def variables(self) -> Variables:
+        return Variables(self.cardinalities, self.names, self.states)
+
+    @cached_property
     def factors(self) -> tuple[Factor, ...]:
         """In the order added. Their tables are read-only."""
         factors = []
@@ -146,14 +148,6 @@ class FactorGraph(_saving.SavedValue):
             raise InputError(f"expected a list of variables, not {variables!r}")
         return [self._core.variable(variable) for variable in variables]
 
-    def name(self, variable: int) -> str:
-        """A variable's name, or else its index."""
-        return self.names[variable] if self.names else str(variable)
-
-    def state_name(self, variable: int, state: int) -> str:
-        """A state's name, or else its index."""
-        return self.states[variable][state] if self.states else str(state)
-
     def _shape(self, scope: Iterable[int]) -> tuple[int, ...]:
         return tuple(self.cardinalities[variable] for variable in scope)
 
@@ -165,13 +159,10 @@ class FactorGraph(_saving.SavedValue):
         count = len(self._core.constraints())
         return f"<FactorGraph of {sizes}{f', with {count} constraints' if count else ''}>"
 
-    def _labels(self) -> dict[str, Any]:
-        return {"cardinalities": self.cardinalities, "names": self.names, "states": self.states}
-
     def _state(self) -> dict[str, Any]:
         factors = self._core.factors()
         return {
-            **self._labels(),
+            **self.variables._state(),
             "is_bayesian": self._core.is_bayesian,
             "factors": [(scope, is_log) for scope, _, is_log in factors],
             "constraints": self._core.constraints(),

@@ -21,7 +21,8 @@ from bitlore._base.arguments import (
 from bitlore._base.errors import ImpossibleEvidenceError, InputError, LimitError
 from bitlore._base.running import ProgressOption, running
 from bitlore._saving import SavedValue
-from bitlore.graph.model import FactorGraph, Variable
+from bitlore.data.variables import Variable
+from bitlore.graph.model import FactorGraph
 from bitlore.infer.results import Assignment, Explanation, Floats, Marginals
 
 # From a variable to a state's index or name, or to a likelihood for each state.
@@ -114,7 +115,7 @@ class Inference(SavedValue):
         with self._running() as runner:
             if not isinstance(evidence, Sequence | np.ndarray):
                 log_partition, probabilities = self._core.marginals(evidence_dict(evidence), runner)
-                return Marginals(self.graph, probabilities, log_partition)
+                return Marginals(self.graph.variables, probabilities, log_partition)
             log_partitions, rows = self._core.batch(self._as_sets(evidence), True, runner)
         if len(impossible := np.flatnonzero(log_partitions == -np.inf)):
             raise ImpossibleEvidenceError(
@@ -122,7 +123,7 @@ class Inference(SavedValue):
                 "log_partition gives -inf for each of them"
             )
         shape = (len(log_partitions), sum(self.graph.cardinalities))
-        return Marginals(self.graph, rows.reshape(shape), log_partitions)
+        return Marginals(self.graph.variables, rows.reshape(shape), log_partitions)
 
     def joint(self, variables: Iterable[Variable], evidence: Evidence = None) -> Floats:
         """The joint distribution of some variables given the evidence, with an axis for each."""
@@ -158,7 +159,7 @@ class Inference(SavedValue):
         indices = None if query is None else self.graph.indices(query)
         with self._running() as runner:
             found = self._core.explain(evidence_dict(evidence), indices, entropy_threshold, runner)
-        return Explanation._of(self.graph, *found)
+        return Explanation._of(self.graph.variables, *found)
 
     def sample(
         self, n: int, evidence: Evidence = None, seed: int | np.random.Generator | None = None
@@ -172,7 +173,7 @@ class Inference(SavedValue):
     def _best(self, query: list[int] | None, evidence: Evidence) -> Assignment:
         with self._running() as runner:
             states, log_value = self._core.best(query, evidence_dict(evidence), runner)
-        return Assignment(self.graph, dict(states), log_value)
+        return Assignment(self.graph.variables, dict(states), log_value)
 
     def _running(self) -> AbstractContextManager[_core.Runner]:
         return running(self.n_threads, self.progress)

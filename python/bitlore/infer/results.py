@@ -1,4 +1,4 @@
-"""What the queries return. A saved result keeps its graph's names, and not its factors."""
+"""What the queries return. A saved result keeps its graph's variables, and not its factors."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from bitlore._base.errors import InputError
 from bitlore._saving import SavedValue
-from bitlore.graph.model import FactorGraph, Variable
+from bitlore.data.variables import Variable, Variables
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -28,17 +28,17 @@ class Marginals(SavedValue, Sequence[Floats]):
     From a sampler, it can be None.
     """
 
-    def __init__(self, graph: FactorGraph, probabilities: Floats, log_partition: Any) -> None:
-        self.graph = graph
+    def __init__(self, variables: Variables, probabilities: Floats, log_partition: Any) -> None:
+        self.variables = variables
         self.log_partition = log_partition
         self._probabilities = probabilities
 
     @cached_property
     def _starts(self) -> list[int]:
-        return [0, *accumulate(self.graph.cardinalities)]
+        return [0, *accumulate(self.variables.cardinalities)]
 
     def __len__(self) -> int:
-        return len(self.graph.cardinalities)
+        return len(self.variables)
 
     @overload
     def __getitem__(self, key: Variable) -> Floats: ...
@@ -47,11 +47,11 @@ class Marginals(SavedValue, Sequence[Floats]):
     def __getitem__(self, key: Variable | slice) -> Floats | list[Floats]:
         if isinstance(key, slice):
             return [self[variable] for variable in range(len(self))[key]]
-        variable = self.graph._core.variable(key) if isinstance(key, str) else range(len(self))[key]
+        variable = self.variables.index(key) if isinstance(key, str) else range(len(self))[key]
         return self._probabilities[..., self._starts[variable] : self._starts[variable + 1]]
 
     def __contains__(self, name: object) -> bool:
-        return isinstance(name, str) and name in (self.graph.names or ())
+        return name in self.variables
 
     def __iter__(self) -> Iterator[Floats]:
         return map(self.__getitem__, range(len(self)))
@@ -60,7 +60,7 @@ class Marginals(SavedValue, Sequence[Floats]):
         """The marginals for each set of evidence on their own."""
         totals = np.atleast_1d(self.log_partition).tolist()
         rows = zip(np.atleast_2d(self._probabilities), totals, strict=True)
-        return [Marginals(self.graph, row, log_partition) for row, log_partition in rows]
+        return [Marginals(self.variables, row, log_partition) for row, log_partition in rows]
 
     def plot(self, variables: Iterable[Variable] | None = None) -> Figure:
         """Draw a bar of states for each variable, by default the 60 least certain."""
@@ -68,7 +68,9 @@ class Marginals(SavedValue, Sequence[Floats]):
 
         if self._probabilities.ndim > 1:
             raise InputError("a plot shows one set of evidence; take it from split()")
-        return plot_marginals(self, None if variables is None else self.graph.indices(variables))
+        return plot_marginals(
+            self, None if variables is None else self.variables.indices(variables)
+        )
 
     def __repr__(self) -> str:
         if self._probabilities.ndim > 1:
@@ -78,11 +80,11 @@ class Marginals(SavedValue, Sequence[Floats]):
 
     def _state(self) -> dict[str, Any]:
         values = {"probabilities": self._probabilities, "log_partition": self.log_partition}
-        return {"labels": self.graph._labels(), **values}
+        return {"labels": self.variables._state(), **values}
 
     @classmethod
     def _from_state(cls, state: dict[str, Any]) -> Self:
-        return cls(FactorGraph(**state["labels"]), state["probabilities"], state["log_partition"])
+        return cls(Variables(**state["labels"]), state["probabilities"], state["log_partition"])
 
 
 @dataclass(frozen=True)
@@ -95,25 +97,25 @@ class Assignment(SavedValue):
             the other variables summed out.
     """
 
-    graph: FactorGraph = field(repr=False, compare=False)
+    variables: Variables = field(repr=False, compare=False)
     states: dict[int, int]
     log_value: float
 
     @property
     def named_states(self) -> dict[str, str]:
         """`states`, by name."""
-        name, state_name = self.graph.name, self.graph.state_name
+        name, state_name = self.variables.name, self.variables.state_name
         return {
             name(variable): state_name(variable, state) for variable, state in self.states.items()
         }
 
     def _state(self) -> dict[str, Any]:
         values = {"states": list(self.states.items()), "log_value": self.log_value}
-        return {"labels": self.graph._labels(), **values}
+        return {"labels": self.variables._state(), **values}
 
     @classmethod
     def _from_state(cls, state: dict[str, Any]) -> Self:
-        return cls(FactorGraph(**state["labels"]), dict(state["states"]), state["log_value"])
+        return cls(Variables(**state["labels"]), dict(state["states"]), state["log_value"])
 
 
 class Step(NamedTuple):
@@ -141,7 +143,7 @@ class Explanation(Assignment):
     @classmethod
     def _of(
         cls,
-        graph: FactorGraph,
+        variables: Variables,
         steps: Iterable[Sequence[Any]],
         log_value: float,
         confidence: float,
@@ -149,7 +151,7 @@ class Explanation(Assignment):
     ) -> Self:
         taken = [Step(*step) for step in steps]
         states = {step.variable: step.state for step in taken}
-        return cls(graph, states, log_value, taken, confidence, is_optimal)
+        return cls(variables, states, log_value, taken, confidence, is_optimal)
 
     def plot(self) -> Figure:
         """Draw the entropy of each step."""
@@ -159,8 +161,8 @@ class Explanation(Assignment):
 
     def _state(self) -> dict[str, Any]:
         keys = ("steps", "log_value", "confidence", "is_optimal")
-        return {"labels": self.graph._labels(), **{key: getattr(self, key) for key in keys}}
+        return {"labels": self.variables._state(), **{key: getattr(self, key) for key in keys}}
 
     @classmethod
     def _from_state(cls, state: dict[str, Any]) -> Self:
-        return cls._of(FactorGraph(**state.pop("labels")), **state)
+        return cls._of(Variables(**state.pop("labels")), **state)

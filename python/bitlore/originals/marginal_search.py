@@ -11,7 +11,7 @@ import numpy as np
 
 from bitlore._base.arguments import random_generator, whole_number
 from bitlore._base.errors import InputError
-from bitlore.graph.model import Variable
+from bitlore.data.variables import Variable
 from bitlore.infer.engine import Inference
 from bitlore.infer.results import Assignment, Explanation
 

@@ -15,7 +15,7 @@ _LEAST_LABELLED_SHARE = 0.1
 
 def plot_marginals(marginals: Marginals, variables: Sequence[int] | None = None) -> Figure:
     """Draw a bar for each variable, split among its states; by default, for the least certain."""
-    graph, title = marginals.graph, "Marginals"
+    graph, title = marginals.variables, "Marginals"
     if variables is None:
         variables = sorted(
             np.argsort([p.max() for p in marginals], kind="stable")[:_MOST_LABELS].tolist()

@@ -11,7 +11,7 @@ from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
 from bitlore._base.text import printable
-from bitlore.graph.model import FactorGraph
+from bitlore.data.variables import Variables
 from bitlore.sampling.results import Samples
 
 _VARIABLES = 5
@@ -23,7 +23,7 @@ _MOST_BINS = 30
 
 def plot_samples(samples: Samples, variables: Sequence[int] | None = None) -> Figure:
     """Draw each chain's trace and histogram of log p and some variables, by default the slowest."""
-    graph, draws = samples.graph, samples.draws[:_MOST_CHAINS]
+    graph, draws = samples.variables, samples.draws[:_MOST_CHAINS]
     if variables is None:
         is_constant = (samples.draws == samples.draws[0, 0]).all(axis=(0, 1))
         variables = sorted(np.lexsort((samples.ess, is_constant))[:_VARIABLES].tolist())
@@ -69,7 +69,7 @@ def plot_samples(samples: Samples, variables: Sequence[int] | None = None) -> Fi
 
 
 def _label_states(
-    axes: Axes, graph: FactorGraph, variable: int, values: NDArray[Any]
+    axes: Axes, graph: Variables, variable: int, values: NDArray[Any]
 ) -> NDArray[np.float64]:
     """Return the edges of bins: one for each of a few states, or else over the range visited."""
     name = printable(graph.names[variable], 18) if graph.names else f"variable {variable}"

@@ -58,7 +58,7 @@ def sample(
         n_threads: By default, all cores. A function is called from this thread alone.
         progress: As for `best_basis`.
     """
-    source, labels = Target.of(target, cardinalities, evidence, vectorized)
+    source, variables = Target.of(target, cardinalities, evidence, vectorized)
     n_draws, n_chains = positive_count("draws", draws), positive_count("chains", chains)
     if isinstance(moves, str) or not isinstance(moves, Iterable | None):
         raise InputError(f"moves must be a list of names, not {moves!r}")
@@ -74,7 +74,7 @@ def sample(
                 from bitlore.sampling.shards import Chains
 
                 shared = Chains(
-                    (target, labels.cardinalities, evidence, vectorized),
+                    (target, variables.cardinalities, evidence, vectorized),
                     n_draws,
                     stream,
                     starts,
@@ -83,7 +83,7 @@ def sample(
                 )
                 drawn = shared.draw(n_chains, executor, progress)
             if len(drawn["log_probs"]):
-                samples = Samples._of(labels, n_chains, drawn)
+                samples = Samples._of(variables, n_chains, drawn)
             if drawn["error"] is not None:
                 raise drawn["error"]
             assert samples is not None

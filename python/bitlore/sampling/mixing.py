@@ -1,13 +1,10 @@
 """Saying why draws cannot be trusted."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
+import numpy as np
+from numpy.typing import NDArray
 
 from bitlore._base.text import printable
-
-if TYPE_CHECKING:
-    from bitlore.sampling.results import Samples
+from bitlore.data.variables import Variables
 
 _MAX_R_HAT = 1.05
 # By chance alone, R-hat exceeds 1 by up to about this many parts in a chain's draws.
@@ -18,13 +15,17 @@ _MIN_DRAWS = 4
 _REMEDY = "Draw more, state the constraints in a FactorGraph, or soften them"
 
 
-def mixing_warnings(samples: Samples) -> list[str]:
-    chains, draws, n = samples.draws.shape
+def mixing_warnings(
+    states: NDArray[np.int32],
+    variables: Variables,
+    ess: NDArray[np.float64],
+    r_hat: NDArray[np.float64],
+) -> list[str]:
+    chains, draws, n = states.shape
     if draws < _MIN_DRAWS:
         return []
-    ess, r_hat = samples._diagnose()
     disagree = r_hat.max() > max(_MAX_R_HAT, 1 + _CHANCE / draws)
-    stuck = sum((chain == chain[0]).all() for chain in samples.draws)
+    stuck = sum((chain == chain[0]).all() for chain in states)
     # Independent draws from a peaked target repeat too, but then the other chains keep that state.
     if stuck == chains or (stuck and disagree):
         cause = (
@@ -35,8 +36,8 @@ def mixing_warnings(samples: Samples) -> list[str]:
         return [f"{stuck} of {chains} chains never moved: {cause}. {_REMEDY}"]
 
     def describe(column: int) -> str:
-        variables = [column] if column < n else [column - n, column - n + n // 2]
-        names = " equals ".join(printable(samples.graph.name(at), 60) for at in variables)
+        involved = [column] if column < n else [column - n, column - n + n // 2]
+        names = " equals ".join(printable(variables.name(at), 60) for at in involved)
         return f"variable {names}" if column < n else f"whether variable {names}"
 
     if disagree:

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from bitlore import _core
 from bitlore._base.running import running
 from bitlore._saving import SavedValue
-from bitlore.graph.model import FactorGraph, Variable
+from bitlore.data.variables import Variable, Variables
 from bitlore.infer.results import Floats, Marginals
 from bitlore.sampling.mixing import mixing_warnings
 
@@ -29,18 +29,18 @@ class Samples(SavedValue):
     Attributes:
         draws: States, by chain, draw and variable.
         log_probs: The target's unnormalised log-probability, by chain and draw.
-        graph: The variables and their names, without factors.
+        variables: Their cardinalities, and any names.
     """
 
     def __init__(
         self,
-        graph: FactorGraph,
+        variables: Variables,
         draws: NDArray[np.int32],
         log_probs: Floats,
         moves: Iterable[tuple[str, int, int]],
         log_partitions: Iterable[float],
     ) -> None:
-        self.graph = graph
+        self.variables = variables
         self.draws = draws
         self.log_probs = log_probs
         self._moves = sorted(moves, key=lambda move: -move[1])
@@ -48,11 +48,10 @@ class Samples(SavedValue):
         self._diagnosis: tuple[Floats, Floats] | None = None
 
     @classmethod
-    def _of(cls, graph: FactorGraph, chains: int, drawn: _core.Drawn) -> Self:
-        draws = drawn["states"].view(np.int32).reshape(chains, -1, len(graph.cardinalities))
+    def _of(cls, variables: Variables, chains: int, drawn: _core.Drawn) -> Self:
+        draws = drawn["states"].view(np.int32).reshape(chains, -1, len(variables))
         log_probs = drawn["log_probs"].reshape(chains, -1)
-        labels = FactorGraph(**graph._labels())
-        return cls(labels, draws, log_probs, drawn["moves"], drawn["log_partitions"])
+        return cls(variables, draws, log_probs, drawn["moves"], drawn["log_partitions"])
 
     @property
     def is_exact(self) -> bool:
@@ -105,23 +104,25 @@ class Samples(SavedValue):
     @cached_property
     def warnings(self) -> list[str]:
         """The reasons not to trust these draws."""
-        return [] if self.is_exact else mixing_warnings(self)
+        return (
+            [] if self.is_exact else mixing_warnings(self.draws, self.variables, *self._diagnose())
+        )
 
     def marginals(self) -> Marginals:
         """The share of all draws in each state of each variable, by index or by name."""
-        ends = np.cumsum(self.graph.cardinalities)
+        ends = np.cumsum(self.variables.cardinalities)
         rows, counts = self.draws.reshape(-1, len(ends)), np.zeros(ends[-1])
         step = max(_CELLS_AT_ONCE, int(ends[-1])) // len(ends)
         for first in range(0, len(rows), step):
-            slots = rows[first : first + step] + (ends - self.graph.cardinalities)
+            slots = rows[first : first + step] + (ends - self.variables.cardinalities)
             counts += np.bincount(slots.ravel(), minlength=len(counts))
-        return Marginals(self.graph, counts / len(rows), self.log_partition)
+        return Marginals(self.variables, counts / len(rows), self.log_partition)
 
     def to_arviz(self) -> Any:
         """The draws as `x` in the posterior, and `lp` among the statistics. This needs ArviZ."""
         import arviz
 
-        names = self.graph.names or range(len(self.graph.cardinalities))
+        names = self.variables.names or range(len(self.variables))
         return arviz.from_dict(
             posterior={"x": self.draws},
             sample_stats={"lp": self.log_probs},
@@ -133,7 +134,7 @@ class Samples(SavedValue):
         """Draw the traces and each chain's marginals, by default for the slowest variables."""
         from bitlore.plot import plot_samples
 
-        return plot_samples(self, None if variables is None else self.graph.indices(variables))
+        return plot_samples(self, None if variables is None else self.variables.indices(variables))
 
     def _diagnose(self, runner: _core.Runner | None = None) -> tuple[Floats, Floats]:
         """ESS and R-hat of each variable, and after cluster moves, of each equalling another.
@@ -161,7 +162,7 @@ class Samples(SavedValue):
 
     def _state(self) -> dict[str, Any]:
         return {
-            "labels": self.graph._labels(),
+            "labels": self.variables._state(),
             "draws": self.draws,
             "log_probs": self.log_probs,
             "moves": self._moves,
@@ -170,4 +171,4 @@ class Samples(SavedValue):
 
     @classmethod
     def _from_state(cls, state: dict[str, Any]) -> Self:
-        return cls(FactorGraph(**state.pop("labels")), **state)
+        return cls(Variables(**state.pop("labels")), **state)

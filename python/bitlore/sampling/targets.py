@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from bitlore import _core
 from bitlore._base.errors import InputError
+from bitlore.data.variables import Variables
 from bitlore.graph.model import FactorGraph
 from bitlore.infer.engine import Evidence, evidence_dict
 
@@ -17,8 +18,7 @@ LogProb: TypeAlias = Callable[[NDArray[np.int64]], Any]
 
 class Target(NamedTuple):
     source: tuple[_core.Graph, dict[Any, Any]] | tuple[list[int], LogProb, bool]
-    # The variables, with any names.
-    labels: FactorGraph
+    variables: Variables
 
     @classmethod
     def of(
@@ -31,7 +31,7 @@ class Target(NamedTuple):
         if isinstance(target, FactorGraph):
             if cardinalities is not None or vectorized:
                 raise InputError("cardinalities and vectorized go with a function, not a graph")
-            return cls((target._core, evidence_dict(evidence)), target)
+            return cls((target._core, evidence_dict(evidence)), target.variables)
         if not callable(target):
             raise InputError(
                 f"the target must be a FactorGraph or a function, not {type(target).__name__}"
@@ -40,9 +40,10 @@ class Target(NamedTuple):
             raise InputError("a function needs cardinalities: each variable's number of states")
         if evidence_dict(evidence):
             raise InputError("evidence goes with a FactorGraph; a function can fix its own inputs")
-        labels = FactorGraph(cardinalities)
+        # A graph checks the cardinalities.
+        variables = FactorGraph(cardinalities).variables
         function = _checked(target) if vectorized else target
-        return cls((list(labels.cardinalities), function, bool(vectorized)), labels)
+        return cls((list(variables.cardinalities), function, bool(vectorized)), variables)
 
 
 def _checked(log_prob: LogProb) -> LogProb:
