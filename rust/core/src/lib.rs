@@ -27,6 +27,7 @@ pub mod data;
 mod error;
 pub mod graph;
 pub mod infer;
+mod math;
 pub mod mcm;
 mod run;
 pub mod sample;

@@ -2,12 +2,13 @@
 
 use rand::{RngExt, SeedableRng};
 
-use super::layout::{axis, offsets, stride_of};
-use super::plan::{Plan, Rng, Role};
+use super::plan::{Plan, Role};
 use super::problem::Problem;
 use super::program::{Choice, Domain, Sweep};
 use crate::Run;
 use crate::error::Result;
+use crate::math::random::Rng;
+use crate::math::strides::{axis, offsets, stride_of};
 
 /// Draws that share a random stream and a thread.
 const DRAWS_PER_TASK: usize = 1 << 12;

@@ -5,7 +5,6 @@ use std::sync::{Arc, Mutex};
 use super::branch::marginal_map;
 use super::choices::Assignment;
 use super::explain::{Explanation, Search};
-use super::layout::{offsets, starts, stride_of, strides};
 use super::plan::{Cost, Hint, Limits, Plan, Role};
 use super::problem::Problem;
 use super::program::Goal;
@@ -13,6 +12,7 @@ use super::sums::Tally;
 use crate::Run;
 use crate::error::{Result, reject};
 use crate::graph::{Evidence, FactorGraph};
+use crate::math::strides::{offsets, starts, stride_of, strides};
 use crate::run::{TimeLimit, lock};
 
 /// The limits of an [`Inference`].

@@ -25,7 +25,6 @@ mod branch;
 mod choices;
 mod engine;
 mod explain;
-pub(crate) mod layout;
 mod part;
 mod plan;
 pub(crate) mod problem;

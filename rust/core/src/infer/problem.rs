@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use super::layout::{Lists, axis, gather, starts, strides};
 use crate::graph::{Evidence, FactorGraph};
+use crate::math::strides::{Lists, axis, gather, starts, strides};
 
 /// A variable of the graph with the states that it may still take, in rising order.
 #[derive(Clone)]

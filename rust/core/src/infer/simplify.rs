@@ -2,8 +2,8 @@
 
 use std::collections::VecDeque;
 
-use super::layout::gather;
 use super::problem::{Problem, Table, Variable};
+use crate::math::strides::{gather, starts};
 
 /// Rows whose sums agree this closely are taken to be equal.
 const ROUNDING: f64 = 1e-14;
@@ -92,7 +92,7 @@ impl Problem {
 
 /// Each item's place among those that are kept.
 fn renumbering(is_kept: impl Iterator<Item = bool>) -> Vec<usize> {
-    super::layout::starts(is_kept.map(usize::from))
+    starts(is_kept.map(usize::from))
 }
 
 struct Domains<'a> {
@@ -142,7 +142,7 @@ impl Domains<'_> {
     fn revise(&mut self, table: &Table) -> Option<Vec<usize>> {
         let (scope, zero) = (&table.scope, table.zero());
         let (strides, last) = (self.problem.strides(scope), scope.len() - 1);
-        let starts = super::layout::starts(scope.iter().map(|&variable| self.size(variable)));
+        let starts = starts(scope.iter().map(|&variable| self.size(variable)));
         let (mut is_supported, mut unsupported) =
             (vec![false; starts[scope.len()]], starts[scope.len()]);
         let mut support = |place: usize| {

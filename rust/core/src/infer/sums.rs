@@ -4,10 +4,10 @@ use std::ops::Range;
 use std::sync::Mutex;
 
 use super::plan::{Plan, Role};
-use super::program::algebra::{Algebra, LogSum};
 use super::program::{Domain, Goal, Sweep, Workspace};
 use crate::Run;
 use crate::error::Result;
+use crate::math::logs::log_add_exp;
 use crate::run::lock;
 
 /// Up to this much work, logarithms are cheap enough to make even the tiniest probability exact.
@@ -35,7 +35,7 @@ impl Tally {
                 .iter_mut()
                 .zip(&other.probabilities)
                 .for_each(|(sum, p)| *sum = own * *sum + new * p);
-            self.log_mass = LogSum::plus(self.log_mass, other.log_mass);
+            self.log_mass = log_add_exp(self.log_mass, other.log_mass);
             self.has_exact_zeros = false;
         }
     }

@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
-use super::random::{Choice, Rng, log_sum};
+use crate::math::logs::log_sum_exp;
+use crate::math::random::{AliasTable, Rng};
 
 const MAX_STATES: usize = 4096;
 const MAX_CELLS: usize = 1 << 20;
@@ -16,14 +17,14 @@ pub struct Listing {
     states: Vec<u32>,
     width: usize,
     pub log_probs: Vec<f64>,
-    choice: Choice,
+    choice: AliasTable,
 }
 
 impl Listing {
     /// `None` if there is no state.
     pub fn new(states: Vec<u32>, log_probs: Vec<f64>) -> Option<Self> {
         let width = states.len().checked_div(log_probs.len())?;
-        Some(Self { states, width, choice: Choice::new(&log_probs), log_probs })
+        Some(Self { states, width, choice: AliasTable::new(&log_probs), log_probs })
     }
 
     #[inline]
@@ -38,7 +39,7 @@ impl Listing {
     }
 
     pub fn log_mass(&self) -> f64 {
-        log_sum(self.log_probs.iter().copied())
+        log_sum_exp(self.log_probs.iter().copied())
     }
 }
 
@@ -72,7 +73,7 @@ impl Archive {
         let state: Arc<[u32]> = state.into();
         self.by_state.insert(state.clone(), log_prob);
         self.states.push((state, log_prob));
-        self.log_mass = log_sum([self.log_mass, log_prob]);
+        self.log_mass = log_sum_exp([self.log_mass, log_prob]);
         if self.states.len() > self.capacity + self.capacity / 2 {
             self.prune();
         }

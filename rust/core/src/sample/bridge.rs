@@ -7,7 +7,8 @@
 use rand::RngExt;
 
 use super::UNSET;
-use super::random::{Rng, below, log_sum, passes};
+use crate::math::logs::log_sum_exp;
+use crate::math::random::{Rng, below, passes};
 
 /// Learning takes this many windows, each twice as long as the last.
 const WINDOWS: u32 = 6;
@@ -220,7 +221,7 @@ impl Level {
     /// A dead end says nothing about the scale, so it counts only once there is one.
     fn learn(&mut self, log_total: f64) {
         if self.count > 0.0 || log_total > f64::NEG_INFINITY {
-            let log_total = log_sum([self.log_lambda + self.count.ln(), log_total]);
+            let log_total = log_sum_exp([self.log_lambda + self.count.ln(), log_total]);
             self.count += 1.0;
             self.log_lambda = log_total - self.count.ln();
         }

@@ -6,11 +6,11 @@ use super::exact::Exact;
 use super::factored::{FactoredKernel, Plans};
 use super::function::FunctionKernel;
 use super::moves::{Move, Usage};
-use super::random::{Rng, stream};
 use super::target::{Kind, Target};
 use super::tuning::Chain;
 use crate::Run;
 use crate::error::{Error, Result, reject};
+use crate::math::random::{Rng, stream};
 use crate::run::spare_memory;
 
 /// Chains take turns of about so many nanoseconds, so that an early stop leaves draws from each.

@@ -6,11 +6,11 @@ use super::archive::Listing;
 use super::driver::{Drawn, Source};
 use super::factored::{Model, list_solutions};
 use super::moves::{Move, Usage};
-use super::random::Rng;
 use super::target::{Kind, Target};
 use crate::Run;
 use crate::error::{Error, Result};
 use crate::infer::{Inference, Settings};
+use crate::math::random::Rng;
 
 /// Exact inference is used within these limits, which are fixed so that a seed's draws are.
 const INFERENCE: Settings = Settings { memory_limit: Some(1 << 28), max_hours: 0.15 / 3600.0 };

@@ -3,8 +3,8 @@
 use super::archive::Hub;
 use super::mixture::Mixture;
 use super::moves::{Arm, Move};
-use super::random::Rng;
 use super::region::Region;
+use crate::math::random::Rng;
 
 /// Importance sampling is hopeless on more variables than this.
 const MAX_MEASURED_WIDTH: usize = 1024;

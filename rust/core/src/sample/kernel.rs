@@ -2,8 +2,8 @@
 
 use super::driver::Drawn;
 use super::moves::Arm;
-use super::random::{Choice, Rng};
 use crate::error::Result;
+use crate::math::random::{AliasTable, Rng};
 
 /// A valid state, and moves from it that each leave the target invariant.
 pub trait Kernel: Send {
@@ -41,13 +41,13 @@ pub struct Budget {
 /// Picks each move without looking at the state.
 pub struct Schedule {
     pub arms: Vec<Arm>,
-    pub choice: Choice,
+    pub choice: AliasTable,
 }
 
 impl Schedule {
     pub fn use_only(&mut self, arm: usize) {
         let mut logs = vec![f64::NEG_INFINITY; self.arms.len()];
         logs[arm] = 0.0;
-        self.choice = Choice::new(&logs);
+        self.choice = AliasTable::new(&logs);
     }
 }

@@ -3,8 +3,9 @@
 use rand::RngExt;
 
 use super::UNSET;
-use super::random::{Rng, below, log_sum};
-use crate::infer::layout::starts;
+use crate::math::logs::log_sum_exp;
+use crate::math::random::{Rng, below};
+use crate::math::strides::starts;
 
 /// The restarts of a chain's warm-up.
 pub const RESTARTS: usize = 16;
@@ -131,7 +132,7 @@ impl Mixture {
             let logs = &self.logs[(start + value as usize) * self.n_laws..];
             sums.iter_mut().zip(logs).for_each(|(sum, log)| *sum += log);
         }
-        log_sum(sums.iter().copied()) - (self.n_laws as f64).ln()
+        log_sum_exp(sums.iter().copied()) - (self.n_laws as f64).ln()
     }
 
     pub fn draw_broad(&self, variable: usize, rng: &mut Rng) -> u32 {

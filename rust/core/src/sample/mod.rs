@@ -28,7 +28,6 @@ mod kernel;
 mod mixture;
 mod moves;
 mod pilot;
-mod random;
 mod region;
 mod stepping;
 mod target;

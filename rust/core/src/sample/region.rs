@@ -4,7 +4,8 @@
 //! most the largest that some proposals met: those proposals measure its mass.
 
 use super::mixture::Mixture;
-use super::random::{Rng, log_sum};
+use crate::math::logs::log_sum_exp;
+use crate::math::random::Rng;
 
 const PROPOSALS: usize = 2000;
 const BATCH: usize = 200;
@@ -40,11 +41,11 @@ impl Region {
             evaluate(&states, &mut log_probs);
             let pairs = log_probs.iter().zip(states.chunks(width));
             logs.extend(pairs.map(|(log_prob, state)| log_prob - mixture.log_density(state)));
-            let log_effective =
-                2.0 * log_sum(logs.iter().copied()) - log_sum(logs.iter().map(|log| 2.0 * log));
+            let log_effective = 2.0 * log_sum_exp(logs.iter().copied())
+                - log_sum_exp(logs.iter().map(|log| 2.0 * log));
             (log_effective >= (MIN_EFFECTIVE_SHARE * logs.len() as f64).ln()).then_some(())?;
         }
-        let region = Self::new(log_sum(logs.iter().copied()) - (PROPOSALS as f64).ln());
+        let region = Self::new(log_sum_exp(logs.iter().copied()) - (PROPOSALS as f64).ln());
         Some((region, logs.into_iter().fold(f64::NEG_INFINITY, f64::max)))
     }
 

@@ -3,10 +3,10 @@
 use super::bridge::{Bridges, Step, Walker};
 use super::factored::{Board, Plans, find_start};
 use super::function::ArchiveBridges;
-use super::random::{Rng, stream};
 use super::target::{Kind, Target};
 use crate::Run;
 use crate::error::Result;
+use crate::math::random::{Rng, stream};
 
 /// About the most nanoseconds that go into learning the weights of the levels.
 const MAX_LEARNING_COST: u64 = 500_000_000;

@@ -6,9 +6,9 @@ use super::driver::{Drawn, Source};
 use super::kernel::{Kernel, Schedule};
 use super::moves::{Move, Usage};
 use super::pilot::{MAX_GROWTH, PILOT_DRAWS, Traces};
-use super::random::{Choice, Rng};
 use crate::Run;
 use crate::error::{Result, reject};
+use crate::math::random::{AliasTable, Rng};
 
 /// The shares of the work that go to all kinds of move alike, and to the arms that go furthest: by
 /// distance, by its square, and by the square of the agreements changed.
@@ -75,7 +75,7 @@ impl<K: Kernel> Chain<K> {
             reject!("none of the chosen moves suits this target; those that do are {kinds:?}");
         }
         let scores = vec![Score::default(); arms.len()];
-        let schedule = Schedule { choice: Choice::new(&vec![0.0; arms.len()]), arms };
+        let schedule = Schedule { choice: AliasTable::new(&vec![0.0; arms.len()]), arms };
         let mut chain = Self { kernel, rng, schedule, scores, move_cost: 1.0, moves_per_draw: 1 };
         chain.tune(run)?;
         chain.scores.fill(Score::default());
@@ -221,7 +221,7 @@ impl<K: Kernel> Chain<K> {
         }
         let rates = (shares.iter().zip(scores)).map(|(share, score)| share / score.cost());
         self.move_cost = shares.iter().sum::<f64>() / rates.clone().sum::<f64>();
-        self.schedule.choice = Choice::new(&rates.map(f64::ln).collect::<Vec<_>>());
+        self.schedule.choice = AliasTable::new(&rates.map(f64::ln).collect::<Vec<_>>());
     }
 
     /// How many times further apart draws should be, if at all. An anchor sees to the agreements.

@@ -3,10 +3,11 @@
 
 use rand::RngExt;
 
+use super::cost;
 use super::tree::Tree;
-use super::{Rng, cost};
 use crate::Run;
 use crate::error::Result;
+use crate::math::random::Rng;
 
 /// Rough nanoseconds for one attempt.
 const ATTEMPT_EFFORT: f64 = 130.0;

@@ -18,8 +18,6 @@ use crate::Run;
 use crate::error::{Error, Result};
 use crate::run::{SURELY_FREE, TimeLimit, spare_memory};
 
-pub type Rng = rand::rngs::Xoshiro256PlusPlus;
-
 const REMEDY: &str =
     "estimate the answer with bitlore.sample (bitlore sample), observe more variables";
 const MAX_SLICES: f64 = 1e12;

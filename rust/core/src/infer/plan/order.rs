@@ -5,10 +5,11 @@ use std::collections::BinaryHeap;
 
 use rand::RngExt;
 
-use super::{Rng, Role};
+use super::Role;
 use crate::Run;
 use crate::error::Result;
 use crate::infer::problem::Problem;
+use crate::math::random::Rng;
 
 /// The graph of a problem, part of the way through an elimination.
 #[derive(Clone)]

@@ -5,10 +5,11 @@ use rand::SeedableRng;
 use super::anneal::anneal;
 use super::order::Elimination;
 use super::tree::Tree;
-use super::{Limits, Rng, Role, cost};
+use super::{Limits, Role, cost};
 use crate::Run;
 use crate::error::Result;
 use crate::infer::problem::Problem;
+use crate::math::random::Rng;
 
 /// The share of a tree's cost that goes into looking for a better one.
 const SEARCH_SHARE: f64 = 0.4;

@@ -3,6 +3,8 @@
 //! A table of weights carries a log scale, and no entry that is not zero falls below [`FLOOR`]. So
 //! no product underflows, zeros stay exact, and a computed mass is never below the true one.
 
+use crate::math::logs::log_add_exp;
+
 /// 2^-420, about 4e-127. Its square is still a normal float when divided by that of 1e25, the
 /// largest entry that any table has.
 pub const FLOOR: f64 = f64::from_bits((1023 - 420) << 52);
@@ -37,9 +39,7 @@ impl Algebra for LogSum {
 
     #[inline(always)]
     fn plus(a: f64, b: f64) -> f64 {
-        let (low, high) = if a < b { (a, b) } else { (b, a) };
-        // Past this gap the smaller term is lost in rounding. The test also covers -inf.
-        if low > high - 40.0 { high + (low - high).exp().ln_1p() } else { high }
+        log_add_exp(a, b)
     }
 }
 

@@ -7,9 +7,9 @@ use foldhash::HashMap;
 use super::loops::{Axis, Loops};
 use super::memory::Allocator;
 use super::{Choice, Goal, Leaf, ONE, Program, Slot, Step};
-use crate::infer::layout::{axis, gather, stride_of};
 use crate::infer::plan::{Role, Tree};
 use crate::infer::problem::Problem;
+use crate::math::strides::{axis, gather, stride_of};
 
 impl Program {
     /// With `region_size`, marginals keep only one table for about so many entries, and compute the

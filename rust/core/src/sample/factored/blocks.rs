@@ -6,9 +6,9 @@ use super::board::Board;
 use super::completions::Completions;
 use super::frontier::Frontier;
 use super::model::Model;
+use crate::math::random::{Rng, below, passes};
 use crate::sample::bridge::Bridges;
 use crate::sample::jumps::Proposal;
-use crate::sample::random::{Rng, below, passes};
 
 pub struct Blocks {
     frontier: Frontier,

@@ -7,9 +7,9 @@ use std::sync::Arc;
 
 use super::links::{Node, Pair};
 use super::model::Model;
+use crate::math::random::{Categorical, Rng, below};
 use crate::sample::UNSET;
 use crate::sample::bridge::Bridges;
-use crate::sample::random::{Options, Rng, below};
 
 /// What is left of a parity.
 #[derive(Clone, Copy)]
@@ -29,7 +29,7 @@ pub struct Board {
     /// What `weigh` found: the allowed states of a flat variable and their number, or else options.
     allowed: Vec<u64>,
     n_allowed: u32,
-    options: Options,
+    options: Categorical,
     undo: Vec<u32>,
     work: Cell<u64>,
 }
@@ -49,7 +49,7 @@ impl Board {
             debts: links.parities.iter().map(debt).collect(),
             allowed: vec![0; model.nodes.iter().map(|node| node.words).max().unwrap_or(0)],
             n_allowed: 0,
-            options: Options::default(),
+            options: Categorical::default(),
             undo: Vec::new(),
             work: Cell::new(0),
         }

@@ -5,8 +5,8 @@
 use rand::RngExt;
 
 use super::model::{Model, Rule, Table};
+use crate::math::random::{Rng, below, passes};
 use crate::sample::jumps::Proposal;
-use crate::sample::random::{Rng, below, passes};
 
 /// A larger all-different gets no bonds, as they grow with its square.
 const MAX_BONDED_SCOPE: usize = 25;

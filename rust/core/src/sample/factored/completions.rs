@@ -9,8 +9,8 @@ use rand::RngExt;
 use super::board::{Board, ones};
 use super::frontier::Frontier;
 use super::model::Model;
+use crate::math::random::Rng;
 use crate::sample::jumps::Proposal;
-use crate::sample::random::Rng;
 
 const MAX_CANDIDATES: usize = 64;
 const NODES_PER_VARIABLE: usize = 100;

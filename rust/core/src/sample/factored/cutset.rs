@@ -6,7 +6,7 @@ use std::collections::{BTreeSet, BinaryHeap};
 use rand::RngExt;
 
 use super::model::Model;
-use crate::sample::random::Rng;
+use crate::math::random::Rng;
 
 /// Sizes are kept as logarithms in whole numbers of this many to the bit, so that sums are exact.
 const UNITS_PER_BIT: f64 = 256.0;

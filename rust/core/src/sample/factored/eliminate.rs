@@ -10,8 +10,8 @@ use super::cutset::Neighbourhoods;
 use super::model::Model;
 use crate::Run;
 use crate::error::Result;
-use crate::infer::layout::{axis, offsets, starts, stride_of, strides};
-use crate::sample::random::{Rng, below};
+use crate::math::random::{Rng, below};
+use crate::math::strides::{axis, offsets, starts, stride_of, strides};
 
 /// The largest table of each class of blocks.
 const CLASSES: [usize; 3] = [32, 256, 4096];

@@ -6,9 +6,9 @@
 use rand::seq::SliceRandom;
 
 use super::board::Board;
+use crate::math::random::Rng;
 use crate::sample::UNSET;
 use crate::sample::bridge::Bridges;
-use crate::sample::random::Rng;
 
 const DONE: u64 = u64::MAX;
 

@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 
 use super::model::{Model, Rule, Table};
-use crate::sample::random::{Rng, below};
+use crate::math::random::{Rng, below};
 
 /// A table over this variable and one other. It has a row for the other being unset, and then one
 /// for each of its states.

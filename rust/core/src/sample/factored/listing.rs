@@ -9,8 +9,8 @@ use super::frontier::{Ending, Frontier, Visitor};
 use super::model::Model;
 use crate::Run;
 use crate::error::Result;
+use crate::math::random::{Rng, below};
 use crate::sample::archive::Listing;
-use crate::sample::random::{Rng, below};
 
 /// Listing ends at so many states or cells.
 const MAX_LISTED: (usize, usize) = (1 << 16, 1 << 22);

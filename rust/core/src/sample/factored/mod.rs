@@ -33,9 +33,9 @@ use super::jumps::{Jumps, Proposal};
 use super::kernel::{Budget, Kernel};
 use super::mixture::{RESTARTS, Survey};
 use super::moves::{Arm, Move, sizes_up_to};
-use super::random::{Rng, below, passes};
 use crate::Run;
 use crate::error::Result;
+use crate::math::random::{Rng, below, passes};
 
 /// In a graph of up to this many variables, a bridge or a regrown block may take all of them.
 const MAX_WHOLE: usize = 256;

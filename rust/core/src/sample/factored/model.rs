@@ -7,10 +7,10 @@ use foldhash::HashMap;
 use super::links::{Links, Node};
 use crate::error::Result;
 use crate::graph::{Constraint, Evidence, FactorGraph};
-use crate::infer::layout::{axis, gather, starts, strides};
 use crate::infer::problem::{self, Problem};
+use crate::math::logs::log_sum_exp;
+use crate::math::strides::{axis, gather, starts, strides};
 use crate::sample::UNSET;
-use crate::sample::random::log_sum;
 
 /// Logarithms with a largest entry of 0, which equal tables share.
 pub struct Weights {
@@ -93,7 +93,8 @@ impl Model {
         constraints.iter().try_for_each(|constraint| self.add_rule(constraint))?;
         for ends in self.starts.windows(2) {
             let field = &mut self.fields[ends[0]..ends[1]];
-            let log_total = Some(log_sum(field.iter().copied())).filter(|log| log.is_finite())?;
+            let log_total =
+                Some(log_sum_exp(field.iter().copied())).filter(|log| log.is_finite())?;
             field.iter_mut().for_each(|log| *log -= log_total);
             self.log_constant += log_total;
         }

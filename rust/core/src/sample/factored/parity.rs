@@ -6,9 +6,9 @@ use super::board::ones;
 use super::model::{Model, Rule, Table};
 use crate::Run;
 use crate::error::Result;
+use crate::math::random::{Rng, below};
 use crate::sample::UNSET;
 use crate::sample::jumps::Proposal;
-use crate::sample::random::{Rng, below};
 
 /// The most operations on words that solving may take, and the most words of equations.
 const MAX_WORK: f64 = 4e9;

@@ -8,9 +8,9 @@ use super::frontier::{Ending, Frontier, Visitor};
 use super::model::Model;
 use crate::Run;
 use crate::error::{Error, Result};
+use crate::math::random::{Categorical, Rng, below};
 use crate::sample::UNSET;
 use crate::sample::bridge::Bridges;
-use crate::sample::random::{Options, Rng, below};
 
 /// The work after which the search for a start ends, with a further amount for each sweep's worth.
 const MAX_START_WORK: (u64, u64) = (1_500_000_000, 300);
@@ -117,7 +117,7 @@ fn repair(
 ) -> Result<bool> {
     let mut waiting: Vec<_> =
         (0..board.values.len()).filter(|&at| board.values[at] == UNSET).collect();
-    let (mut options, mut evicted) = (Options::default(), Vec::new());
+    let (mut options, mut evicted) = (Categorical::default(), Vec::new());
     let (mut fewest, mut deadline) = (usize::MAX, end);
     while !waiting.is_empty() && board.work() < deadline {
         run.check()?;

@@ -9,12 +9,13 @@ use super::explore::explore;
 use super::oracle::{Function, Oracle};
 use crate::Run;
 use crate::error::Result;
+use crate::math::logs::log_sum_exp;
+use crate::math::random::{Categorical, Rng};
 use crate::sample::UNSET;
 use crate::sample::archive::{Archive, Listing};
 use crate::sample::bridge::Bridges;
 use crate::sample::jumps::Jumps;
 use crate::sample::mixture::{Mixture, Survey};
-use crate::sample::random::{Options, Rng, log_sum};
 
 /// The log of the mixture's mass against that of an archive that holds all that counts.
 const LOG_PRIOR_IF_COMPLETE: f64 = -20.0;
@@ -29,7 +30,7 @@ pub struct ArchiveBridges {
     shares: Vec<f64>,
     mismatches: Vec<u32>,
     state: Vec<u32>,
-    options: Options,
+    options: Categorical,
 }
 
 impl ArchiveBridges {
@@ -62,7 +63,7 @@ impl ArchiveBridges {
             shares: archive.log_probs.iter().map(|log| (log - log_mass).exp()).collect(),
             mismatches: vec![0; archive.log_probs.len()],
             state: vec![UNSET; n],
-            options: Options::default(),
+            options: Categorical::default(),
             oracle,
             archive,
             mixture,
@@ -83,7 +84,7 @@ impl ArchiveBridges {
     }
 
     fn log_weight(&self, state: &[u32], share: f64) -> f64 {
-        log_sum([share.ln(), self.log_prior + self.mixture.log_density(state)])
+        log_sum_exp([share.ln(), self.log_prior + self.mixture.log_density(state)])
     }
 }
 

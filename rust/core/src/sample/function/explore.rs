@@ -6,10 +6,10 @@ use rand::seq::SliceRandom;
 use super::oracle::Oracle;
 use crate::Run;
 use crate::error::{Error, Result};
+use crate::math::random::{Rng, below, passes};
 use crate::sample::archive::Archive;
 use crate::sample::jumps::Jumps;
 use crate::sample::mixture::{RESTARTS, Survey};
-use crate::sample::random::{Rng, below, passes};
 
 /// The inverse temperature at which annealing starts.
 const HOTTEST: f64 = 0.02;

@@ -15,9 +15,9 @@ use super::driver::Drawn;
 use super::jumps::{Jumps, Proposal};
 use super::kernel::{Budget, Kernel, Schedule};
 use super::moves::{Arm, Move, sizes_up_to};
-use super::random::{Rng, below, passes};
 use crate::Run;
 use crate::error::Result;
+use crate::math::random::{Rng, below, passes};
 
 /// The fewest and the most moves that a batch looks ahead.
 const LOOKAHEAD: (f64, f64) = (4.0, 128.0);

@@ -9,13 +9,13 @@ use rand::SeedableRng;
 use super::{Law, add_random_table, brute_force, chi_square, log_weight};
 use crate::Run;
 use crate::graph::{Evidence, FactorGraph};
+use crate::math::random::{AliasTable, Rng, below};
 use crate::sample::bridge::{Bridges, Walker};
 use crate::sample::factored::{Board, FactoredKernel, Model, Plans};
 use crate::sample::function::{ArchiveBridges, Function, FunctionKernel};
 use crate::sample::jumps::Proposal;
 use crate::sample::kernel::Kernel;
 use crate::sample::moves::Arm;
-use crate::sample::random::{Choice, Rng, below};
 use crate::sample::tuning::Chain;
 use crate::sample::{Move, UNSET};
 
@@ -69,7 +69,7 @@ fn targets() -> impl Iterator<Item = (FactorGraph, Law)> {
 /// The statistic after `go` has taken each start somewhere, and whether it often left.
 fn test(law: &Law, rng: &mut Rng, mut go: impl FnMut(&[u32], &mut Rng) -> Vec<u32>) -> (f64, bool) {
     let states: Vec<_> = law.keys().collect();
-    let choice = Choice::new(&law.values().map(|p| p.ln()).collect::<Vec<_>>());
+    let choice = AliasTable::new(&law.values().map(|p| p.ln()).collect::<Vec<_>>());
     let mut moved = 0;
     let ends = (0..REPLICATES).map(|_| {
         let start = states[choice.draw(rng)];

@@ -8,8 +8,8 @@ use std::collections::BTreeMap;
 use rand::seq::SliceRandom;
 use rand::{RngExt, SeedableRng};
 
-use super::random::Rng;
 use crate::graph::{Constraint, FactorGraph};
+use crate::math::random::Rng;
 
 /// Each valid state's probability.
 type Law = BTreeMap<Vec<u32>, f64>;

@@ -6,34 +6,27 @@ use rand_distr::weighted::WeightedAliasIndex;
 
 pub type Rng = rand::rngs::Xoshiro256PlusPlus;
 
-/// The stream of one chain, which nothing else about the run changes.
-pub fn stream(seed: u64, chain: usize) -> Rng {
-    Rng::seed_from_u64(Rng::seed_from_u64(seed).random::<u64>() ^ chain as u64)
+/// One of the independent streams of a seed.
+pub fn stream(seed: u64, index: usize) -> Rng {
+    Rng::seed_from_u64(Rng::seed_from_u64(seed).random::<u64>() ^ index as u64)
 }
 
+/// A uniform number from 0 up to but not including `end`.
 #[inline]
 pub fn below(rng: &mut Rng, end: usize) -> usize {
     rng.random_range(0..end as u32) as usize
 }
 
-/// True with the probability min(1, exp(`log_ratio`)), for `luck` uniform in [0, 1).
+/// The Metropolis test: true with the probability min(1, exp(`log_ratio`)), for `luck` uniform in [0, 1).
 #[inline]
 pub fn passes(luck: f64, log_ratio: f64) -> bool {
     log_ratio >= 0.0 || (log_ratio > f64::NEG_INFINITY && luck < log_ratio.exp())
 }
 
-pub fn log_sum(logs: impl IntoIterator<Item = f64, IntoIter: Clone>) -> f64 {
-    let logs = logs.into_iter();
-    match logs.clone().fold(f64::NEG_INFINITY, f64::max) {
-        f64::NEG_INFINITY => f64::NEG_INFINITY,
-        top => top + logs.map(|log| (log - top).exp()).sum::<f64>().ln(),
-    }
-}
-
 /// A fixed distribution over indices, drawn from in constant time.
-pub struct Choice(WeightedAliasIndex<f64>);
+pub struct AliasTable(WeightedAliasIndex<f64>);
 
-impl Choice {
+impl AliasTable {
     /// At least one log weight must be finite.
     pub fn new(logs: &[f64]) -> Self {
         let top = logs.iter().copied().fold(f64::NEG_INFINITY, f64::max);
@@ -47,14 +40,14 @@ impl Choice {
     }
 }
 
-/// The states that one variable may take, for a single draw.
+/// A distribution over the states of one variable that is built for a single draw.
 #[derive(Default)]
-pub struct Options {
+pub struct Categorical {
     /// Each with its finite log weight, which [`Self::total`] turns into a running sum.
     pub entries: Vec<(u32, f64)>,
 }
 
-impl Options {
+impl Categorical {
     /// The log of the sum of the weights.
     #[inline]
     pub fn total(&mut self) -> f64 {
