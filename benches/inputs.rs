@@ -1,7 +1,7 @@
 //! Seeded inputs for the Rust benches.
 
 use bitlore::Run;
-use bitlore::basis::{BestBasis, Method, Search, best_basis};
+use bitlore::basis::{BestBasis, Method, Options, best_basis};
 use bitlore::bits::{BitMatrix, Block, Simd};
 use rand::prelude::*;
 
@@ -32,7 +32,7 @@ pub fn l1_vectors() -> [Vec<Block>; 2] {
 }
 
 pub fn search(data: &BitMatrix, method: Method, run: &Run) -> BestBasis {
-    best_basis(data, None, Search { method, ..Search::default() }, run).unwrap()
+    best_basis(data, None, Options::default().method(method), run).unwrap()
 }
 
 /// The operators up to order 4, times the rows.

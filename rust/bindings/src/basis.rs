@@ -1,6 +1,6 @@
 //! Bases and their search. An operator crosses over as a list of column indices.
 
-use bitlore::basis::{self, Method, Operator, Scored, Search};
+use bitlore::basis::{self, Method, Operator, Options, Scored};
 use numpy::PyReadonlyArray1;
 use pyo3::exceptions::PyBaseException;
 use pyo3::prelude::*;
@@ -108,7 +108,8 @@ pub fn best_basis(
         ("thorough", None, Some((effort, seed))) => Method::Thorough { effort, seed },
         _ => return Err(InputError::new_err(format!("no method is {method:?}"))),
     };
-    let (weights, search) = (as_slice(&weights)?, Search { method, max_hours });
+    let (weights, search) =
+        (as_slice(&weights)?, Options::default().method(method).max_hours(max_hours));
     // No search scores more than every operator on every word of rows.
     let operators = 1usize.checked_shl(bits.0.n_columns() as u32).unwrap_or(usize::MAX);
     let size = operators.saturating_mul(bits.0.n_rows().div_ceil(64)).max(bits.n_cells());

@@ -1,6 +1,6 @@
 //! Core errors as Python exceptions.
 
-use bitlore::Error;
+use bitlore::{Error, Remedy};
 use pyo3::exceptions::PyKeyboardInterrupt;
 use pyo3::{PyResult, import_exception};
 
@@ -16,11 +16,26 @@ pub trait OrRaise<T> {
 impl<T> OrRaise<T> for bitlore::Result<T> {
     fn or_raise(self) -> PyResult<T> {
         self.map_err(|error| match error {
-            Error::Input(message) => InputError::new_err(message),
             Error::NotBinary { row, column } => NotBinaryError::new_err((row, column)),
             Error::Impossible(message) => ImpossibleEvidenceError::new_err(message),
-            Error::Limit(message) => LimitError::new_err(message),
+            Error::Limit(limit) => LimitError::new_err(limit.describe(advice)),
             Error::Cancelled => PyKeyboardInterrupt::new_err(()),
+            other => InputError::new_err(other.to_string()),
         })
+    }
+}
+
+/// A remedy in terms of the Python arguments and the command's flags.
+fn advice(remedy: Remedy) -> &'static str {
+    match remedy {
+        Remedy::MoreTime => "raise max_hours (--max-hours)",
+        Remedy::MoreMemory => "raise memory_limit (--memory-limit)",
+        Remedy::LessMemory => "lower memory_limit (--memory-limit)",
+        Remedy::Sample => "estimate the answer with bitlore.sample (bitlore sample)",
+        Remedy::KeepConstraints => "bitlore.sample and save take them as they are",
+        Remedy::InitialState => "pass a valid state as initial",
+        Remedy::AutoMethod => "use method=\"auto\" (--method auto)",
+        Remedy::FitInParts => "give the rows to partial_fit in parts",
+        other => other.advice(),
     }
 }

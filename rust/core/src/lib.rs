@@ -4,13 +4,13 @@
 //! its threads, progress and cancellation.
 //!
 //! ```
-//! use bitlore::basis::{Search, best_basis};
+//! use bitlore::basis::{Options, best_basis};
 //! use bitlore::data::{ReadOptions, read_text};
 //! use bitlore::Run;
 //!
 //! let run = Run::new()?;
 //! let table = read_text(b"a,b,c\n0,0,1\n1,1,1\n1,1,0\n0,0,0\n", ReadOptions::default(), &run)?;
-//! let found = best_basis(&table.to_bits(&run)?, None, Search::default(), &run)?;
+//! let found = best_basis(&table.to_bits(&run)?, None, Options::default(), &run)?;
 //!
 //! // The first two columns always agree, so their parity is the most biased operator.
 //! let strongest = found.elements[0];
@@ -29,11 +29,12 @@ pub mod graph;
 pub mod infer;
 mod math;
 pub mod mcm;
+mod options;
 mod run;
 pub mod sample;
 #[cfg(test)]
 mod testing;
 mod text;
 
-pub use error::{Error, Result};
+pub use error::{Error, Limit, Remedy, Resource, Result};
 pub use run::{Progress, Run};

@@ -135,7 +135,7 @@ impl<'a> Learner<'a> {
                     for row in start..end {
                         n_moved += usize::from(self.visit(row, found.get(row - start), simd)?);
                     }
-                    Ok(())
+                    Result::Ok(())
                 },
             )?;
             if !is_one_by_one {

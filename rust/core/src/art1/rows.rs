@@ -1,7 +1,7 @@
 //! The rows to cluster, read one at a time so that neither sparse rows nor complements are stored.
 
 use crate::bits::{BitMatrix, SparseBits, count_shared};
-use crate::error::{Error, Result};
+use crate::error::{Limit, Remedy, Resource, Result};
 
 /// Counts and labels are 32-bit integers.
 const LIMIT: usize = 1 << 30;
@@ -44,10 +44,14 @@ impl<'a> Data<'a> {
             Rows::Sparse(rows) => (rows.n_rows(), rows.n_columns()),
         };
         if n_rows.max(n_columns) >= LIMIT {
-            return Err(Error::Limit(format!(
+            let reason = format!(
                 "the data has {n_rows} rows and {n_columns} columns, and ART1 takes fewer than 2^30 \
-                 of each; drop unused columns, or give the rows to partial_fit in parts"
-            )));
+                 of each"
+            );
+            return Err(Limit::new(Resource::Size, reason)
+                .needed(n_rows.max(n_columns) as f64)
+                .allowed((LIMIT - 1) as f64)
+                .advise(&[Remedy::Other("drop unused columns"), Remedy::FitInParts]));
         }
         Ok(Self { rows, n_rows, n_columns, complement })
     }

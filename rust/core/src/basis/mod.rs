@@ -5,13 +5,13 @@
 //! searches differ only in their candidates. See de Mulatier, Mazza and Marsili, arXiv:2008.00520.
 //!
 //! ```
-//! use bitlore::basis::{Method, Search, best_basis};
+//! use bitlore::basis::{Method, Options, best_basis};
 //! use bitlore::{Run, bits::BitMatrix};
 //!
 //! let run = Run::new()?;
 //! // The third column is the XOR of the other two.
 //! let data = BitMatrix::pack(&[0u8, 0, 0, 0, 1, 1, 1, 0, 1, 1, 1, 0], 3, &run)?;
-//! let search = Search { method: Method::Varying(3), ..Search::default() };
+//! let search = Options::default().method(Method::Varying(3));
 //! let found = best_basis(&data, None, search, &run)?;
 //! assert_eq!(found.elements[0].operator.order(), 3);
 //! assert!((found.log_likelihood_per_row() + 4f64.ln()).abs() < 1e-12);
@@ -45,6 +45,6 @@ pub use linear::Basis;
 pub use operator::Operator;
 pub use rows::score;
 pub use scored::Scored;
-pub use search::{BestBasis, Method, Pass, Search, best_basis, best_basis_in_shards};
+pub use search::{BestBasis, Method, Options, Pass, best_basis, best_basis_in_shards};
 pub use shard::{Job, Shard, Shards, score_shard};
 pub use trace::{Stage, trace};

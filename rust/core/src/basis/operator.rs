@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 use std::ops::{BitAnd, BitXor, BitXorAssign};
 
-use crate::error::{Error, Result, reject};
+use crate::error::{Limit, Remedy, Resource, Result, reject};
 
 /// The limbs of an operator that fits any data.
 pub const WIDE: usize = 8;
@@ -47,11 +47,14 @@ impl Operator {
     /// Refuses more than [`Self::MAX_COLUMNS`] columns.
     pub fn check_width(n_columns: usize) -> Result<()> {
         if n_columns > Self::MAX_COLUMNS {
-            return Err(Error::Limit(format!(
-                "{n_columns} variables are more than the {} that a basis can have; \
-                 select fewer columns",
+            let reason = format!(
+                "{n_columns} variables are more than the {} that a basis can have",
                 Self::MAX_COLUMNS
-            )));
+            );
+            return Err(Limit::new(Resource::Size, reason)
+                .needed(n_columns as f64)
+                .allowed(Self::MAX_COLUMNS as f64)
+                .advise(&[Remedy::Other("select fewer columns")]));
         }
         Ok(())
     }

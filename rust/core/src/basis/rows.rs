@@ -11,7 +11,7 @@ use super::operator::by_width;
 use super::{Operator, Scored};
 use crate::Run;
 use crate::bits::{BitMatrix, Block, Tiles, ones};
-use crate::error::{Error, Result, reject};
+use crate::error::{Limit, Remedy, Resource, Result, reject};
 
 /// Counts stay exact as floats up to here.
 const MAX_TOTAL: u64 = 1 << 53;
@@ -196,7 +196,9 @@ fn total_weight(n_rows: usize, weights: Option<&[u64]>) -> Result<u64> {
     match weights.iter().fold(0u64, |sum, &weight| sum.saturating_add(weight)) {
         0 => reject!("every weight is 0"),
         total @ 1..=MAX_TOTAL => Ok(total),
-        _ => Err(Error::Limit("the weights add up to more than 2^53; scale them down".into())),
+        _ => Err(Limit::new(Resource::Size, "the weights add up to more than 2^53")
+            .allowed(MAX_TOTAL as f64)
+            .advise(&[Remedy::Other("scale them down")])),
     }
 }
 

@@ -9,7 +9,8 @@ use super::searcher::Searcher;
 use super::{Operator, Scored, Shards, thorough};
 use crate::Run;
 use crate::bits::BitMatrix;
-use crate::error::{Error, Result, reject};
+use crate::error::{Error, Remedy, Result, reject};
+use crate::options::options;
 use crate::run::TimeLimit;
 
 /// [`Method::Auto`] is exhaustive up to this many variables.
@@ -44,18 +45,14 @@ pub enum Method {
     },
 }
 
-/// The settings of [`best_basis`].
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Search {
-    /// Default: [`Method::Auto`].
-    pub method: Method,
-    /// A search estimated at more hours on one core than this is refused. Default: 24.
-    pub max_hours: f64,
-}
-
-impl Default for Search {
-    fn default() -> Self {
-        Self { method: Method::Auto(None), max_hours: TimeLimit::DEFAULT_HOURS }
+options! {
+    /// The options of [`best_basis`].
+    #[derive(Clone, Copy, Debug, PartialEq)]
+    pub struct Options {
+        /// Which operators to consider. Default: [`Method::Auto`].
+        pub method: Method = Method::Auto(None),
+        /// A search estimated at more hours on one core than this is refused. Default: 24.
+        pub max_hours: f64 = TimeLimit::DEFAULT_HOURS,
     }
 }
 
@@ -102,36 +99,36 @@ impl BestBasis {
 pub fn best_basis(
     data: &BitMatrix,
     weights: Option<&[u64]>,
-    search: Search,
+    options: Options,
     run: &Run,
 ) -> Result<BestBasis> {
-    best_basis_in_shards(data, weights, search, None, run)
+    best_basis_in_shards(data, weights, options, None, run)
 }
 
 /// Like [`best_basis`], with each pass of order 3 or more split into `shards`.
 pub fn best_basis_in_shards(
     data: &BitMatrix,
     weights: Option<&[u64]>,
-    search: Search,
+    options: Options,
     shards: Option<&dyn Shards>,
     run: &Run,
 ) -> Result<BestBasis> {
-    if let Method::Auto(Some(0)) | Method::Fixed(0) | Method::Varying(0) = search.method {
+    if let Method::Auto(Some(0)) | Method::Fixed(0) | Method::Varying(0) = options.method {
         reject!("max_order must be at least 1");
     }
-    if let Method::Thorough { effort, .. } = search.method
+    if let Method::Thorough { effort, .. } = options.method
         && !(effort > 0.0 && effort.is_finite())
     {
         reject!("effort must be a finite number above 0, not {effort}");
     }
-    let time_limit = TimeLimit::hours(search.max_hours)?;
+    let time_limit = TimeLimit::hours(options.max_hours)?;
     let rows = Rows::new(data, weights, run)?;
-    by_width!(data.n_columns(), search_rows(&rows, search, time_limit, shards, run))
+    by_width!(data.n_columns(), search_rows(&rows, options, time_limit, shards, run))
 }
 
 fn search_rows<const L: usize>(
     rows: &Rows,
-    search: Search,
+    options: Options,
     time_limit: TimeLimit,
     shards: Option<&dyn Shards>,
     run: &Run,
@@ -140,7 +137,7 @@ fn search_rows<const L: usize>(
     let mut columns = rows.score(&identity::<L>(n), run)?;
     columns.sort_unstable();
     let mut searcher = Searcher { shards, ..Searcher::new(rows, &columns, run)? };
-    let method = match search.method {
+    let method = match options.method {
         Method::Auto(_) if n <= AUTO_EXHAUSTIVE_VARIABLES => Method::Exhaustive,
         Method::Auto(Some(order)) => Method::Varying(order),
         Method::Auto(None) if searcher.pass_cost(&columns, 4) <= AUTO_PASS_COST => {
@@ -167,11 +164,11 @@ fn search_rows<const L: usize>(
     time_limit.check(
         cost,
         "this search would take up to about",
-        "use a varying search of lower order",
+        &[Remedy::Other("use a varying search of lower order")],
     )?;
 
     let mut previous = Previous::default();
-    let outcome = match search.method {
+    let outcome = match options.method {
         _ if !varies => searcher.pass(&columns, order, &mut previous).map(drop),
         Method::Auto(_) => searcher.pool_and_improve(order, |spent| AUTO_EXTRA_WORK * spent, 0),
         Method::Thorough { seed, .. } => searcher.pool_and_improve(order, |_| budget, seed),

@@ -112,7 +112,7 @@ impl Table {
 
     /// The result, once it is seen to be the same for every thread count and vector level.
     fn search(&self, method: Method) -> BestBasis {
-        let (bits, search) = (self.bits(), Search { method, ..Search::default() });
+        let (bits, search) = (self.bits(), Options::default().method(method));
         let on = |run| best_basis(&bits, self.weights.as_deref(), search, &run).unwrap();
         let mut results: Vec<_> = every_run().into_iter().map(on).collect();
         results.dedup();
@@ -269,11 +269,12 @@ fn auto_is_never_worse_than_either_varying_search() {
 fn hopeless_and_invalid_searches_are_refused() {
     let (bits, run) = (Table::random(100, 50, 1).bits(), Run::new().unwrap());
     let refusal = |method, max_hours, weights: Option<&[u64]>| {
-        best_basis(&bits, weights, Search { method, max_hours }, &run).unwrap_err()
+        best_basis(&bits, weights, Options::default().method(method).max_hours(max_hours), &run)
+            .unwrap_err()
     };
     for method in [Method::Exhaustive, Method::Fixed(12), Method::Varying(usize::MAX)] {
         assert!(
-            matches!(refusal(method, 24.0, None), Error::Limit(text) if text.contains("max_hours"))
+            matches!(refusal(method, 24.0, None), Error::Limit(limit) if limit.remedies.contains(&crate::Remedy::MoreTime) && limit.needed > limit.allowed)
         );
     }
     assert!(matches!(refusal(Method::Exhaustive, f64::INFINITY, None), Error::Limit(_)));
@@ -297,7 +298,7 @@ fn wide_operators_give_what_narrow_ones_do() {
         let wide =
             BitMatrix::from_ones(300, width, ones.map(|(row, at)| (row, place(at)))).unwrap();
         let method = Method::Varying(if width < 300 { 3 } else { 2 });
-        let search = Search { method, ..Search::default() };
+        let search = Options::default().method(method);
         let found = best_basis(&wide, table.weights.as_deref(), search, &run).unwrap();
         let narrowed = |element: &Scored| {
             let own = |column| (0..24).find(|&at| place(at) == column).map(|at| 1u128 << at);
@@ -363,7 +364,7 @@ proptest! {
     fn shards_give_the_result_of_one_process(table in tables(1..17usize), order in 3..9usize, count in 1..6usize) {
         let (bits, weights, run) = (table.bits(), table.weights.as_deref(), Run::new().unwrap());
         for method in [Method::Exhaustive, Method::Varying(order)] {
-            let (search, shards) = (Search { method, ..Search::default() }, InProcess(&table, count, Default::default()));
+            let (search, shards) = (Options::default().method(method), InProcess(&table, count, Default::default()));
             let sharded = best_basis_in_shards(&bits, weights, search, Some(&shards), &run);
             prop_assert_eq!(sharded, best_basis(&bits, weights, search, &run));
         }

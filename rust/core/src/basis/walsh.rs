@@ -16,7 +16,7 @@ use super::rows::Rows;
 use super::{Operator, Shard, cost};
 use crate::Run;
 use crate::bits::{I32Lanes, I64Lanes, LANES, Lanes, Simd};
-use crate::error::{Error, Result};
+use crate::error::{Limit, Remedy, Resource, Result};
 
 const LANE_BITS: usize = LANES.ilog2() as usize;
 const MAX_VARIABLES: usize = 63;
@@ -46,9 +46,11 @@ pub fn transform<const L: usize>(
     run: &Run,
 ) -> Result<()> {
     if frame.variables.len() > MAX_VARIABLES {
-        return Err(Error::Limit(format!(
-            "no search can cover all operators of over {MAX_VARIABLES} variables; use a low order"
-        )));
+        let reason = format!("no search can cover all operators of over {MAX_VARIABLES} variables");
+        return Err(Limit::new(Resource::Size, reason)
+            .needed(frame.variables.len() as f64)
+            .allowed(MAX_VARIABLES as f64)
+            .advise(&[Remedy::Other("use a low order")]));
     }
     let mut columns_up_to = vec![Operator::EMPTY];
     for (index, variable) in frame.variables.iter().enumerate() {

@@ -5,7 +5,7 @@ use foldhash::HashSet;
 use super::FactorGraph;
 use super::tokens::{Syntax, Tokens};
 use crate::Run;
-use crate::error::{Error, Result, reject};
+use crate::error::{Limit, Remedy, Resource, Result, reject};
 use crate::text::decode;
 
 /// A `default` row can stand for a table far larger than the file, up to this many values.
@@ -201,10 +201,8 @@ fn read_table(
         (graph.table_size(scope)?, graph.cardinality(child)?, graph.describe(child));
     if size > tokens.most_left() {
         *default_room = default_room.checked_sub(size).ok_or_else(|| {
-            Error::Limit(format!(
-                "the table of {name} has {size} values, more than the file holds, and default rows \
-                 may fill at most {MAX_DEFAULT_TABLE}; give it fewer parents"
-            ))
+            Limit::new(Resource::Size, format!("the table of {name} has {size} values, more than the file holds, and default rows \
+                 may fill at most {MAX_DEFAULT_TABLE}")).needed(size as f64).allowed(MAX_DEFAULT_TABLE as f64).advise(&[Remedy::Other("give it fewer parents")])
         })?;
     }
     let read_values = |tokens: &mut Tokens, count: usize| {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 
 use super::{Factor, FactorGraph};
-use crate::error::{Error, Result, reject};
+use crate::error::{Limit, Remedy, Resource, Result, reject};
 
 /// The most entries in the tables that stand for a graph's constraints.
 const MAX_ENTRIES: f64 = (1u64 << 26) as f64;
@@ -192,11 +192,14 @@ impl Tables {
         // A table's own records weigh as much as some entries.
         self.entries += size as f64 + 16.0;
         if self.entries > self.max_entries {
-            return Err(Error::Limit(format!(
-                "as tables, the constraints need more entries than the limit of {}; \
-                 bitlore.sample and save take them as they are",
+            let reason = format!(
+                "as tables, the constraints need more entries than the limit of {}",
                 self.max_entries
-            )));
+            );
+            return Err(Limit::new(Resource::Size, reason)
+                .needed(self.entries)
+                .allowed(self.max_entries)
+                .advise(&[Remedy::KeepConstraints]));
         }
         let sizes = scope.iter().map(|&variable| self.graph.cardinalities[variable]).collect();
         let values = self.shared.entry((rule, sizes)).or_insert_with_key(|(_, sizes)| {

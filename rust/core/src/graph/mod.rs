@@ -24,7 +24,7 @@ pub use constraint::Constraint;
 pub use evidence::Evidence;
 use foldhash::HashMap;
 
-use crate::error::{Error, Result, reject};
+use crate::error::{Limit, Remedy, Resource, Result, reject};
 
 /// The most states that all variables together may have.
 pub const MAX_STATES: usize = 1 << 26;
@@ -60,9 +60,12 @@ impl FactorGraph {
         }
         let total = cardinalities.iter().fold(0usize, |sum, &states| sum.saturating_add(states));
         if total > MAX_STATES {
-            return Err(Error::Limit(format!(
-                "the variables have {total} states in all, and the limit is {MAX_STATES}; use fewer"
-            )));
+            let reason =
+                format!("the variables have {total} states in all, and the limit is {MAX_STATES}");
+            return Err(Limit::new(Resource::Size, reason)
+                .needed(total as f64)
+                .allowed(MAX_STATES as f64)
+                .advise(&[Remedy::Other("use fewer")]));
         }
         Ok(Self { cardinalities, ..Self::default() })
     }

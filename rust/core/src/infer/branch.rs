@@ -7,7 +7,7 @@ use super::plan::{Hint, Limits, Plan, Role};
 use super::problem::Problem;
 use super::program::Goal;
 use crate::Run;
-use crate::error::{Error, Result};
+use crate::error::{Error, Limit, Remedy, Resource, Result};
 
 /// Elimination goes first if it costs no more than this many passes for marginals.
 const CHEAP_PASSES: f64 = 30.0;
@@ -46,9 +46,14 @@ pub fn marginal_map(
         }
         budget *= 10.0;
         if is_last {
-            return Err(Error::Limit(
-                "marginal MAP was not proved within the time limit; use explain, query fewer variables, or raise max_hours (--max-hours)".into(),
-            ));
+            let reason = "marginal MAP was not proved within the time limit";
+            return Err(Limit::new(Resource::Time, reason)
+                .allowed(limits.time.cost() / 1e9)
+                .advise(&[
+                    Remedy::Other("use explain"),
+                    Remedy::Other("query fewer variables"),
+                    Remedy::MoreTime,
+                ]));
         }
         if let Some(best) =
             branch_and_bound(&problem, Some(&hint), is_queried, limits.within(budget), run)?
@@ -89,8 +94,9 @@ pub fn branch_and_bound(
     let best = std::thread::scope(|scope| {
         let thread =
             thread.spawn_scoped(scope, || search.best_of_parts(parts, f64::NEG_INFINITY, WHOLE));
-        let thread =
-            thread.map_err(|error| Error::Limit(format!("cannot start the search ({error})")))?;
+        let thread = thread.map_err(|error| {
+            Limit::new(Resource::Threads, format!("cannot start the search ({error})"))
+        })?;
         thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     })?;
     Ok((search.budget >= 0.0).then(|| best.unwrap_or(Assignment::NOTHING)))

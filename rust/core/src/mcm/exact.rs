@@ -4,7 +4,7 @@ use super::evidence::Evidence;
 use super::sample::Sample;
 use super::{Partition, subsets};
 use crate::Run;
-use crate::error::{Error, Result};
+use crate::error::{Limit, Remedy, Resource, Result};
 
 pub const MOST_VARIABLES: usize = 20;
 const SUBSETS_PER_TASK: usize = 256;
@@ -13,10 +13,14 @@ const SUBSETS_PER_TASK: usize = 256;
 pub fn best_partition(sample: &Sample, evidence: &Evidence, run: &Run) -> Result<(Partition, f64)> {
     let n = sample.variables.len();
     if n > MOST_VARIABLES {
-        return Err(Error::Limit(format!(
+        let reason = format!(
             "the exact search takes 3^n steps, and {n} variables are over its limit of \
-             {MOST_VARIABLES}; use method=\"auto\" (--method auto)"
-        )));
+             {MOST_VARIABLES}"
+        );
+        return Err(Limit::new(Resource::Size, reason)
+            .needed(n as f64)
+            .allowed(MOST_VARIABLES as f64)
+            .advise(&[Remedy::AutoMethod]));
     }
     let whole = subsets::log_evidences(sample, evidence, run)?;
     // The best partition of each subset, of those without the last variable.

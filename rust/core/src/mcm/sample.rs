@@ -8,7 +8,7 @@ use super::evidence::Evidence;
 use super::grouping::Grouping;
 use crate::Run;
 use crate::bits::BitMatrix;
-use crate::error::{Error, Result, reject};
+use crate::error::{Limit, Remedy, Resource, Result, reject};
 
 #[derive(Clone)]
 pub struct Sample {
@@ -105,9 +105,11 @@ fn distinct<Row: Hash + Eq + Copy>(
     match rows.len() {
         0 => reject!("the data has no rows"),
         n_rows if n_rows >= 1 << 31 => {
-            return Err(Error::Limit(format!(
-                "{n_rows} rows are over the limit of 2^31 - 1; take a sample"
-            )));
+            let reason = format!("{n_rows} rows are over the limit of 2^31 - 1");
+            return Err(Limit::new(Resource::Size, reason)
+                .needed(n_rows as f64)
+                .allowed(i32::MAX.into())
+                .advise(&[Remedy::Other("take a sample")]));
         }
         _ => {}
     }

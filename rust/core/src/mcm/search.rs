@@ -5,7 +5,7 @@ use super::model::{Component, Mcm, check_partition};
 use super::sample::Sample;
 use super::{Partition, exact, greedy, local, subsets};
 use crate::Run;
-use crate::basis::{Basis, Operator, Search, best_basis};
+use crate::basis::{Basis, Operator, Options, best_basis};
 use crate::bits::BitMatrix;
 use crate::error::Result;
 
@@ -57,7 +57,7 @@ pub fn best_mcm(data: Data, method: Method, run: &Run) -> Result<Mcm> {
         return Ok(Found::new(data, method, run)?.into_model());
     };
     let original = Found::new(data, method, run)?;
-    let basis = best_basis(bits, None, Search::default(), run)?.basis()?;
+    let basis = best_basis(bits, None, Options::default(), run)?.basis()?;
     let mut best: Option<Found> = None;
     for mut found in
         [original, Found::new(Data::Binary(bits, Variables::Given(&basis)), method, run)?]

@@ -29,13 +29,13 @@ pub struct Progress {
 /// None of these changes a result.
 ///
 /// ```
-/// use bitlore::basis::{Search, best_basis};
+/// use bitlore::basis::{Options, best_basis};
 /// use bitlore::{Error, Run, bits::BitMatrix};
 ///
 /// let run = Run::new()?.with_threads(2)?;
 /// let data = BitMatrix::pack(&[0u8, 1, 1, 0], 2, &run)?;
 /// run.cancel();
-/// assert_eq!(best_basis(&data, None, Search::default(), &run), Err(Error::Cancelled));
+/// assert_eq!(best_basis(&data, None, Options::default(), &run), Err(Error::Cancelled));
 /// # Ok::<(), Error>(())
 /// ```
 #[derive(Debug)]

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
-use crate::error::{Error, Result};
+use crate::error::{Limit, Remedy, Resource, Result};
 
 /// Pools by process id and size. A fork copies a pool without its threads, so the child must
 /// neither use nor drop its parent's.
@@ -58,7 +58,9 @@ impl Pool {
             .thread_name(|index| format!("bitlore-{index}"))
             .build()
             .map_err(|error| {
-                Error::Limit(format!("cannot start threads ({error}); ask for fewer"))
+                Limit::new(Resource::Threads, format!("cannot start threads ({error})"))
+                    .needed(size as f64)
+                    .advise(&[Remedy::Other("ask for fewer")])
             })?;
         Ok(Arc::new(Self { threads, idle: AtomicUsize::new(size) }))
     }

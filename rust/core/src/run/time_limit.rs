@@ -1,6 +1,6 @@
 //! Refusing a job by its estimated cost, in nanoseconds on one core.
 
-use crate::error::{Error, Result, reject};
+use crate::error::{Limit, Remedy, Resource, Result, reject};
 
 const NANOSECONDS_PER_HOUR: f64 = 3600e9;
 
@@ -13,7 +13,7 @@ impl TimeLimit {
 
     pub fn hours(hours: f64) -> Result<Self> {
         if hours.is_nan() || hours <= 0.0 {
-            reject!("max_hours must be above 0, not {hours}");
+            reject!("the time limit must be above 0 hours, not {hours}");
         }
         Ok(Self(hours))
     }
@@ -26,16 +26,16 @@ impl TimeLimit {
         self.0 * NANOSECONDS_PER_HOUR
     }
 
-    /// `job` ends where the estimate follows, and `remedy` says what to do instead.
-    pub fn check(self, cost: f64, job: &str, remedy: &str) -> Result<()> {
+    /// `job` ends where the estimate follows, and `remedies` say what to do instead.
+    pub fn check(self, cost: f64, job: &str, remedies: &[Remedy]) -> Result<()> {
         if cost <= self.cost() {
             return Ok(());
         }
-        Err(Error::Limit(format!(
-            "{job} {} on one core, and the limit is {} hours; {remedy}, or raise max_hours (--max-hours)",
-            describe(cost),
-            self.0
-        )))
+        let reason =
+            format!("{job} {} on one core, and the limit is {} hours", describe(cost), self.0);
+        let limit =
+            Limit::new(Resource::Time, reason).needed(cost / 1e9).allowed(self.cost() / 1e9);
+        Err(limit.advise(&[remedies, &[Remedy::MoreTime]].concat()))
     }
 }
 

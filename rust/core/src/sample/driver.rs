@@ -9,7 +9,7 @@ use super::moves::{Move, Usage};
 use super::target::{Kind, Target};
 use super::tuning::Chain;
 use crate::Run;
-use crate::error::{Error, Result, reject};
+use crate::error::{Limit, Remedy, Resource, Result, reject};
 use crate::math::random::{Rng, stream};
 use crate::run::spare_memory;
 
@@ -151,17 +151,22 @@ fn check(target: &Target, Settings { draws, chains, initial, .. }: &Settings) ->
         reject!("draws and chains must be at least 1");
     }
     if *chains > MAX_CHAINS {
-        return Err(Error::Limit(format!(
-            "{chains} chains are past the limit of {MAX_CHAINS}; ask for more draws instead"
-        )));
+        let reason = format!("{chains} chains are past the limit of {MAX_CHAINS}");
+        return Err(Limit::new(Resource::Size, reason)
+            .needed(*chains as f64)
+            .allowed(MAX_CHAINS as f64)
+            .advise(&[Remedy::Other("ask for more draws instead")]));
     }
     let bytes = *draws as f64 * *chains as f64 * (4.0 * target.cardinalities().len() as f64 + 8.0);
     let limit = spare_memory(bytes as usize);
     if bytes > limit as f64 {
-        return Err(Error::Limit(format!(
-            "the draws would take {bytes:.1e} bytes, and the limit is {limit}, half of what is \
-             free; ask for fewer"
-        )));
+        let reason = format!(
+            "the draws would take {bytes:.1e} bytes, and the limit is {limit}, half of what is free"
+        );
+        return Err(Limit::new(Resource::Memory, reason)
+            .needed(bytes)
+            .allowed(limit as f64)
+            .advise(&[Remedy::Other("ask for fewer")]));
     }
     if initial.len() > 1 && initial.len() != *chains {
         reject!("there are {} initial states for {chains} chains", initial.len());

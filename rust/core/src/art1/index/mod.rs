@@ -6,7 +6,7 @@ use super::rows::Data;
 use super::typical::{Typical, typical_rows};
 use crate::Run;
 use crate::bits::{BitMatrix, Block, PerCounter, Tally, count_shared, ones};
-use crate::error::{Error, Result, reject};
+use crate::error::{Limit, Remedy, Resource, Result, reject};
 use crate::run::spare_memory;
 
 const DROPPED: f32 = -1.0;
@@ -147,12 +147,19 @@ fn check_memory(n_clusters: usize, n_new: usize, width: usize) -> Result<()> {
     let wanted = (n_new.next_multiple_of(Block::BITS) + 2 * n_new).saturating_mul(width / 8);
     let spare = spare_memory(wanted);
     if wanted > spare {
-        return Err(Error::Limit(format!(
+        let reason = format!(
             "{n_clusters} or more clusters of {width} bits need {} MB, and the limit is half of the \
-             free memory, {} MB; lower the vigilance, or drop unused columns",
+             free memory, {} MB",
             wanted >> 20,
             spare >> 20
-        )));
+        );
+        return Err(Limit::new(Resource::Memory, reason)
+            .needed(wanted as f64)
+            .allowed(spare as f64)
+            .advise(&[
+                Remedy::Other("lower the vigilance"),
+                Remedy::Other("drop unused columns"),
+            ]));
     }
     Ok(())
 }

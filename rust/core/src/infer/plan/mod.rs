@@ -15,11 +15,10 @@ pub use self::tree::{Skeleton, Tree};
 use super::problem::Problem;
 use super::program::{Goal, Program, Workspace};
 use crate::Run;
-use crate::error::{Error, Result};
+use crate::error::{Error, Limit, Remedy, Resource, Result};
 use crate::run::{SURELY_FREE, TimeLimit, spare_memory};
 
-const REMEDY: &str =
-    "estimate the answer with bitlore.sample (bitlore sample), observe more variables";
+const REMEDIES: &[Remedy] = &[Remedy::Sample, Remedy::Other("observe more variables")];
 const MAX_SLICES: f64 = 1e12;
 
 /// What becomes of a variable.
@@ -53,16 +52,22 @@ impl Limits {
         let limit = self.memory_for(bytes as usize).max(SURELY_FREE);
         match bytes <= limit as f64 {
             true => Ok(limit),
-            false => Err(Error::Limit(format!(
-                "{what} would take {bytes:.1e} bytes, and the limit is {limit}; ask for less, or raise memory_limit (--memory-limit)"
-            ))),
+            false => Err(Limit::new(
+                Resource::Memory,
+                format!("{what} would take {bytes:.1e} bytes, and the limit is {limit}"),
+            )
+            .needed(bytes)
+            .allowed(limit as f64)
+            .advise(&[Remedy::Other("ask for less"), Remedy::MoreMemory])),
         }
     }
 
     fn too_wide(self, width: usize, entries: f64) -> Error {
         let job = format!("exact inference at width {width} or more would take over");
-        let refusal = self.time.check(cost::contraction(entries, 0.0), &job, REMEDY).err();
-        refusal.unwrap_or_else(|| Error::Limit(format!("{job} 300 years; {REMEDY}")))
+        let refusal = self.time.check(cost::contraction(entries, 0.0), &job, REMEDIES).err();
+        refusal.unwrap_or_else(|| {
+            Limit::new(Resource::Time, format!("{job} 300 years")).advise(REMEDIES)
+        })
     }
 }
 
@@ -128,14 +133,14 @@ impl Plan {
         let may_slice = |variable: usize| roles[variable] == role_to_slice;
         let mut slicing = Slicing::none(&problem, &tree);
         slicing.slice_while_faster(may_slice);
-        let (mut limit, mut remedy) = (None, REMEDY.to_string());
+        let (mut limit, mut remedies) = (None, REMEDIES.to_vec());
         let (program, limit) = loop {
             run.check()?;
             if slicing.cost() > limits.time.cost() {
                 // More slices may yet be needed, so then the estimate is only a lower bound.
-                let amount = if remedy == REMEDY { "about" } else { "over" };
+                let amount = if remedies == REMEDIES { "about" } else { "over" };
                 let job = format!("exact inference at width {width} would take {amount}");
-                limits.time.check(slicing.cost(), &job, &remedy)?;
+                limits.time.check(slicing.cost(), &job, &remedies)?;
             }
             let largest = 8.0 * slicing.largest_table();
             let mut limit_for = |bytes: usize| match bytes <= SURELY_FREE {
@@ -161,12 +166,14 @@ impl Plan {
                     break (program, limit);
                 }
             }
-            remedy = format!("{REMEDY}, raise memory_limit (--memory-limit)");
+            remedies = [REMEDIES, &[Remedy::MoreMemory]].concat();
             if !slicing.slice_for_memory(may_slice) || slicing.n_slices() > MAX_SLICES {
-                return Err(Error::Limit(format!(
-                    "exact inference at width {width} cannot be cut to fit {} bytes; {REMEDY}, or raise memory_limit (--memory-limit)",
-                    limits.memory_for(usize::MAX)
-                )));
+                let bytes = limits.memory_for(usize::MAX);
+                let reason =
+                    format!("exact inference at width {width} cannot be cut to fit {bytes} bytes");
+                return Err(Limit::new(Resource::Memory, reason)
+                    .allowed(bytes as f64)
+                    .advise(&remedies));
             }
         };
         let peak_memory = program.peak_memory();

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use memmap2::MmapMut;
 
-use crate::error::{Error, Result};
+use crate::error::{Limit, Remedy, Resource, Result};
 
 /// Smaller tables are not worth the book-keeping of reuse.
 const MIN_REUSED: usize = 64;
@@ -68,9 +68,9 @@ impl Memory {
         }
         let map =
             MmapMut::map_anon(bytes.next_multiple_of(HUGE_PAGE) + HUGE_PAGE).map_err(|error| {
-                Error::Limit(format!(
-                    "cannot get {bytes} bytes ({error}); lower memory_limit (--memory-limit)"
-                ))
+                Limit::new(Resource::Memory, format!("cannot get {bytes} bytes ({error})"))
+                    .needed(bytes as f64)
+                    .advise(&[Remedy::LessMemory])
             })?;
         // This is only advice, which a system may decline.
         #[cfg(target_os = "linux")]

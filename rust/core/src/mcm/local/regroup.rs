@@ -106,12 +106,8 @@ impl Search<'_> {
         } else {
             Method::Varying(2)
         };
-        let found = best_basis(
-            &patterns,
-            Some(&weights),
-            basis::Search { method, ..Default::default() },
-            run,
-        )?;
+        let found =
+            best_basis(&patterns, Some(&weights), basis::Options::default().method(method), run)?;
         // Variables that are among the best stay in their places.
         let (singles, longer): (Vec<_>, Vec<_>) = found
             .elements

@@ -7,7 +7,7 @@ use super::board::Board;
 use super::frontier::{Ending, Frontier, Visitor};
 use super::model::Model;
 use crate::Run;
-use crate::error::{Error, Result};
+use crate::error::{Limit, Remedy, Resource, Result};
 use crate::math::random::{Categorical, Rng, below};
 use crate::sample::UNSET;
 use crate::sample::bridge::Bridges;
@@ -31,10 +31,13 @@ pub fn find_start(
     if let Some(state) = initial.and_then(|row| board.model.free_part(row)) {
         board.load(&state);
     } else if !search_within(board, plans, most_work, rng, run)? {
-        return Err(Error::Limit(format!(
+        let reason = format!(
             "no valid state was found within the limit of {most_work} steps of search, and \
-             there may be none; pass one as initial, or relax the constraints"
-        )));
+             there may be none"
+        );
+        return Err(Limit::new(Resource::Steps, reason)
+            .allowed(most_work as f64)
+            .advise(&[Remedy::InitialState, Remedy::Other("relax the constraints")]));
     }
     Ok(())
 }

@@ -5,7 +5,7 @@ use rand::seq::SliceRandom;
 
 use super::oracle::Oracle;
 use crate::Run;
-use crate::error::{Error, Result};
+use crate::error::{Limit, Remedy, Resource, Result};
 use crate::math::random::{Rng, below, passes};
 use crate::sample::archive::Archive;
 use crate::sample::jumps::Jumps;
@@ -101,12 +101,16 @@ impl Swarm<'_> {
         }
         let valid: Vec<_> = (0..RESTARTS).filter(|&at| self.log_probs[at].is_finite()).collect();
         if valid.is_empty() {
-            return Err(Error::Limit(format!(
-                "no valid state was found in {} random tries, the limit: a function that is -inf \
-                 almost everywhere gives nothing to follow. Write it as a FactorGraph, give a \
-                 graded penalty in place of -inf, or pass initial",
-                most_steps.max(1) * RESTARTS
-            )));
+            let tries = most_steps.max(1) * RESTARTS;
+            let reason = format!(
+                "no valid state was found in {tries} random tries, the limit: a function that is \
+                 -inf almost everywhere gives nothing to follow"
+            );
+            return Err(Limit::new(Resource::Steps, reason).allowed(tries as f64).advise(&[
+                Remedy::Other("write it as a FactorGraph"),
+                Remedy::Other("give a graded penalty in place of -inf"),
+                Remedy::InitialState,
+            ]));
         }
         for (restart, &model) in
             (0..RESTARTS).filter(|at| !valid.contains(at)).zip(valid.iter().cycle())
