@@ -1,5 +1,7 @@
 import gzip
 import json
+import subprocess
+import sys
 from pathlib import Path
 
 import bitlore
@@ -70,6 +72,14 @@ def test_a_network_from_python_is_tested_on_a_file(run):
     bitlore.ART1Classifier(binarize=5).fit([[9, 0], [0, 9]], [3, 7]).save("net")
     Path("test.csv").write_text("7,1,8.5\n3.0,6,2\n")
     assert run("art1 --load net -T test.csv -s")["test"]["n_correct"] == 2
+
+
+@pytest.mark.parametrize("command", ["art1 -t bits.csv -T bits.csv -s", "basis plain.csv"])
+def test_a_command_starts_without_heavy_libraries(command):
+    Path("plain.csv").write_text("0,1\n1,1\n")
+    code = "import sys, bitlore.cli; assert not bitlore.cli.main(); print(*sys.modules)"
+    printed = subprocess.check_output([sys.executable, "-c", code, *command.split()], text=True)
+    assert not {"sklearn", "matplotlib"} & set(printed.split())
 
 
 def test_encoding_shares_a_vocabulary(run):

@@ -37,7 +37,7 @@ def test_the_originals_flags_and_files(flags, suffix, n, search, X, capsys):
     assert main(["basis", "my data.v2.dat.gz", *flags.split(), "--json", "--quiet"]) == 0
     basis, output = bitlore.best_basis(X[:, :n], *search), capsys.readouterr()
     printed = json.loads(output.out)
-    assert output.err == ""
+    assert (output.err, printed.pop("notes")) == ("", [])
     assert tuple(map(tuple, printed.pop("operators"))) == basis.operators
     assert {"counts", "bias", "log_likelihood_per_row", "is_optimal"} <= set(printed)
     for key, value in printed.items():
@@ -90,6 +90,18 @@ def test_bad_input_gets_one_line_and_leaves_nothing(content, flags, message, cap
     assert (output.out, output.err.count("\n")) == ("", 1)
     assert message in output.err
     assert files() == before
+
+
+def test_a_remark_is_a_line_and_an_entry_unless_the_command_fails(capsys):
+    Path("labelled.csv").write_text(",a,b\n0,0,1\n1,1,1\n2,1,0\n")
+    assert main(["basis", "labelled.csv", "--json"]) == 0
+    output = capsys.readouterr()
+    [note] = json.loads(output.out)["notes"]
+    assert output.err.splitlines().count(note) == 1
+    assert main(["basis", "labelled.csv", "--json", "--quiet"]) == 0
+    assert capsys.readouterr() == (output.out, "")
+    assert main(["mcm", "labelled.csv", "--shape", "3x3"]) == 2
+    assert capsys.readouterr().err.count("\n") == 1
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal")

@@ -64,6 +64,13 @@ def test_only_what_failed_or_changed_runs_again(X, batch):
     assert len(journal()) == 4
 
 
+def test_each_row_has_the_notes_on_its_own_input(batch):
+    Path("labelled.csv").write_text(",a,b\n0,0,1\n1,1,1\n2,1,0\n")
+    rows, messages = batch("mcm", "labelled.csv", *FILES, "bad.csv", "--threads", "3", status=1)
+    assert [len(row["notes"]) for row in rows] == [1, 0, 0, 0, 0]
+    assert messages.count(rows[0]["notes"][0]) == 1
+
+
 def test_every_command_runs_in_a_batch(lawn, batch):
     bitlore.write_model(lawn, "lawn.uai")
     rows = {
@@ -76,6 +83,7 @@ def test_every_command_runs_in_a_batch(lawn, batch):
             "art1 three.csv -s --save net --plot plot.png",
         ]
     }
+    assert all(row["notes"] == [] for row in rows.values())
     assert rows["infer"]["log_partition"] == pytest.approx(np.log(0.3884))
     assert len(Path(rows["sample"]["folder"], "draws.csv").read_text().splitlines()) == 201
     assert {path.name for path in Path(rows["art1"]["folder"]).iterdir()} >= {"net", "plot.png"}

@@ -53,7 +53,10 @@ def test_other_kinds_of_evidence_and_a_joint(run):
     assert [each["log_partition"] for each in printed["results"]] == pytest.approx(
         [math.log(0.3884), math.log(0.2)]
     )
-    assert run("infer lawn.uai --task PR --evidence never")[0] == {"log_partition": None}
+    assert run("infer lawn.uai --task PR --evidence never")[0] == {
+        "log_partition": None,
+        "notes": [],
+    }
     for flags in ("--virtual-evidence soft", "--observe 2=1"):
         printed, table = run(f"infer lawn.uai {flags} --query query --plot p.svg --save m")
         assert printed["joint"] == pytest.approx(printed["marginals"][1]) == bitlore.load("m")[1]

@@ -50,10 +50,22 @@ class _Estimator(Saved, BaseEstimator):  # type: ignore[misc]
         self.n_threads = n_threads
         self.progress = progress
 
+    @classmethod
+    def from_network(cls, network: Network) -> Self:
+        """The fitted estimator of a trained network, with its settings."""
+        settings = asdict(network.settings)
+        return cls(
+            **{key: settings[key] for key in cls._get_param_names() if key in settings}
+        )._adopt(network)
+
+    @property
+    def network_(self) -> Network:
+        check_is_fitted(self)
+        return self._network
+
     @property
     def cluster_centers_(self) -> NDArray[np.uint8]:
-        check_is_fitted(self)
-        return self._network.prototypes
+        return self.network_.prototypes
 
     def plot(self, shape: tuple[int, int] | None = None, max_clusters: int = 60) -> "Figure":
         """Draw the prototypes of the largest clusters, as images if the rows have a `shape`."""
@@ -82,9 +94,9 @@ class _Estimator(Saved, BaseEstimator):  # type: ignore[misc]
             if classes is not None and np.size(classes):
                 network = network.with_more_classes(np.ravel(classes))
             if is_partial:
-                network = network.extend(rows, y, settings, runner)
+                network = network._extend(rows, y, settings, runner)
             else:
-                network = network.fit(rows, y, runner)
+                network = network._fit_rows(rows, y, runner)
         if not (is_partial and hasattr(self, "_network")):
             validate_data(self, X, skip_check_array=True)
         return self._adopt(network)
@@ -93,7 +105,7 @@ class _Estimator(Saved, BaseEstimator):  # type: ignore[misc]
         check_is_fitted(self)
         with running(self.n_threads, self.progress) as runner:
             rows = self._known_rows(X, self._network.settings, runner)
-            return self._network.predict(rows, flag("reject", reject), runner)
+            return self._network._predict_rows(rows, flag("reject", reject), runner)
 
     def _known_rows(self, X: Table, settings: Settings, runner: Runner) -> Rows:
         network = self._network
@@ -170,6 +182,7 @@ class ART1(ClusterMixin, _Estimator):  # type: ignore[misc]
         cluster_sizes_: Each cluster's number of members.
         history_: For each pass of the last call: `moved`, `fluctuation` and `n_clusters`.
         n_empty_rows_: The rows of zeros, which join nothing.
+        network_: The trained `bitlore.art1.Network`.
         vocabulary_: The `Vocabulary` that turns categories into bits, or None.
     """
 
@@ -265,17 +278,3 @@ def _checked_classes(y: ArrayLike) -> NDArray[Any]:
             raise ValueError("y contains NaN or infinity")
         check_classification_targets(classes)
     return classes
-
-
-def as_estimator(network: Network) -> ART1 | ART1Classifier:
-    parameters = asdict(network.settings)
-    if network.classes is not None:
-        return ART1Classifier(**parameters)._adopt(network)
-    del parameters["match_tracking"]
-    return ART1(**parameters)._adopt(network)
-
-
-def network_of(loaded: object) -> Network:
-    if not isinstance(loaded, _Estimator):
-        raise InputError(f"holds a {type(loaded).__name__}, not an ART1 network")
-    return loaded._network

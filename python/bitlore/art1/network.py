@@ -9,10 +9,12 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from bitlore import _core
+from bitlore._base.arguments import flag
 from bitlore._base.errors import InputError
+from bitlore._base.running import ProgressOption, running
 from bitlore.art1.settings import Settings
 from bitlore.data.categories import Categories
-from bitlore.data.converting import Rows, Table, rows_shape
+from bitlore.data.converting import Rows, Table, as_rows, rows_shape
 from bitlore.data.vocabulary import Vocabulary
 
 
@@ -27,7 +29,11 @@ def _no_counts() -> NDArray[np.int64]:
 
 @dataclass(frozen=True, eq=False)
 class Network:
-    """Prototypes, with what they were learned from. Learning returns a new network."""
+    """ART1 without scikit-learn: prototypes, with what they were learned from.
+
+    `Network(settings, n_bits)` is untrained, and `fit` returns a new network. It takes rows of
+    `n_bits` bits: applying `vocabulary` or `settings.binarize` is left to the caller.
+    """
 
     settings: Settings
     # The bits of a row, before any complement.
@@ -51,7 +57,40 @@ class Network:
         """The columns of a row as users give it, before any encoding."""
         return len(self.vocabulary.values) if self.vocabulary else self.n_bits
 
-    def fit_each(
+    def fit(
+        self,
+        X: Table,
+        y: ArrayLike | None = None,
+        *,
+        n_threads: int | None = None,
+        progress: ProgressOption = None,
+    ) -> Self:
+        """Cluster binary rows anew, and count any classes `y` in each cluster."""
+        untrained = type(self)(self.settings, self.n_bits, self.names, self.vocabulary)
+        with running(n_threads, progress) as runner:
+            return untrained._fit_rows(self._pack(X, runner), y, runner)
+
+    def predict(
+        self,
+        X: Table,
+        reject: bool = False,
+        *,
+        n_threads: int | None = None,
+        progress: ProgressOption = None,
+    ) -> NDArray[np.int32]:
+        """Each binary row's cluster, as for `ART1.predict`."""
+        if not self.history:
+            raise InputError("this network is untrained; use the one that fit returns")
+        with running(n_threads, progress) as runner:
+            return self._predict_rows(self._pack(X, runner), flag("reject", reject), runner)
+
+    def _pack(self, X: Table, runner: _core.Runner) -> Rows:
+        rows = as_rows(X, runner)
+        if (width := rows_shape(rows)[1]) != self.n_bits:
+            raise InputError(f"the network takes rows of {self.n_bits} bits, not {width}")
+        return rows
+
+    def _fit_each(
         self, rows: Rows, y: ArrayLike | None, settings: Sequence[Settings], runner: _core.Runner
     ) -> list[Self]:
         """Train this untrained network under each of the settings, side by side."""
@@ -60,10 +99,10 @@ class Network:
         fits = _core.fit_art1(rows, tracked, settings, runner)
         return [start._after(fit, codes, each) for fit, each in zip(fits, settings, strict=True)]
 
-    def fit(self, rows: Rows, y: ArrayLike | None, runner: _core.Runner) -> Self:
-        return self.fit_each(rows, y, [self.settings], runner)[0]
+    def _fit_rows(self, rows: Rows, y: ArrayLike | None, runner: _core.Runner) -> Self:
+        return self._fit_each(rows, y, [self.settings], runner)[0]
 
-    def extend(
+    def _extend(
         self, rows: Rows, y: ArrayLike | None, settings: Settings, runner: _core.Runner
     ) -> Self:
         """Go on with one pass over more rows."""
@@ -74,7 +113,7 @@ class Network:
         fit = _core.extend_art1((self.words, self._width), rows, tracked, settings, runner)
         return start._after(fit, codes, settings)
 
-    def predict(self, rows: Rows, reject: bool, runner: _core.Runner) -> NDArray[np.int32]:
+    def _predict_rows(self, rows: Rows, reject: bool, runner: _core.Runner) -> NDArray[np.int32]:
         return _core.predict_art1((self.words, self._width), rows, self.settings, reject, runner)
 
     def class_shares(self, labels: NDArray[np.int32]) -> NDArray[np.float64]:
@@ -83,7 +122,9 @@ class Network:
         return np.asarray(counts / counts.sum(axis=1, keepdims=True))
 
     def classify(self, labels: NDArray[np.int32]) -> NDArray[Any]:
-        assert self.classes is not None
+        """The majority class of each of these clusters."""
+        if self.classes is None:
+            raise InputError("this network was trained without classes")
         return np.asarray(self.classes[self._counts_and_total.argmax(axis=1)[labels]])
 
     @cached_property

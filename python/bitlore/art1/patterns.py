@@ -1,4 +1,4 @@
-"""The rows of a data file as bits, with or without noise."""
+"""The rows of a data file as bits."""
 
 import math
 from itertools import chain, compress
@@ -10,7 +10,6 @@ from bitlore._base.errors import InputError
 from bitlore.data.categories import Categories
 from bitlore.data.converting import BINARY_RULE
 
-_DRAWS_PER_STEP = 1 << 20
 _FEW_SLIPS = 2
 _GAPS = {"", "?", "NA", "N/A", "NaN", "nan", "#N/A"}
 _CELLS_PER_SLIP = 1000
@@ -47,22 +46,6 @@ def as_binary(table: Categories, threshold: float | None) -> NDArray[np.uint8]:
     elif fault := table.describe_first([~np.isfinite(column) for column in numbers]):  # type: ignore[misc]
         raise InputError(f"{fault}, but only finite numbers can be binarized")
     return table.look_up([np.greater(column, threshold or 0) for column in numbers], np.uint8)  # type: ignore[misc]
-
-
-def add_noise(bits: NDArray[np.uint8], percent: float, rng: np.random.Generator) -> int:
-    """Clear that percentage of the positions in each row, drawn with replacement.
-
-    Returns how many ones were lost.
-    """
-    n_bits = bits.shape[1]
-    n_draws = math.floor(percent * n_bits / 100 + 0.5)
-    if n_draws == 0:
-        return 0
-    n_ones, step = np.count_nonzero(bits), 1 + _DRAWS_PER_STEP // n_draws
-    for first in range(0, len(bits), step):
-        rows = bits[first : first + step]
-        np.put_along_axis(rows, rng.integers(n_bits, size=(len(rows), n_draws)), 0, axis=1)
-    return int(n_ones - np.count_nonzero(bits))
 
 
 def _numbers(table: Categories) -> list[list[float]]:

@@ -73,13 +73,15 @@ def sweep_vigilance(
             test_rows = as_rows(encode(test[0]), runner, threshold=shared.binarize)
             if rows_shape(test_rows) != (np.size(test[1]), n_bits):
                 raise InputError(f"each test row must have {n_bits} columns and one class")
-        networks = Network(shared, n_bits).fit_each(rows, y, settings, runner)
+        networks = Network(shared, n_bits)._fit_each(rows, y, settings, runner)
         if test is not None:
             # This refuses classes of another type, which could never be right.
             networks[0].with_more_classes(np.unique(test[1]))
         accuracy = [each.n_in_majority / max(1, each.sizes.sum()) for each in networks]
         test_accuracy = test and [
-            np.mean(each.classify(each.predict(test_rows, False, runner)) == np.ravel(test[1]))
+            np.mean(
+                each.classify(each._predict_rows(test_rows, False, runner)) == np.ravel(test[1])
+            )
             for each in networks
         ]
     return VigilanceSweep(

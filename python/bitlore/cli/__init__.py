@@ -1,19 +1,19 @@
-"""The `bitlore` command. Each subcommand parses options, calls the Python API and prints."""
+"""The `bitlore` command. Each subcommand parses options, calls the Python API and reports."""
 
 import io
 import os
 import sys
+import warnings
 from argparse import Namespace
 from collections.abc import Sequence
 from importlib import import_module
 
 import bitlore
-from bitlore._base.text import printable
 from bitlore.cli import common
+from bitlore.cli.report import INTERRUPTED, complain, run_command, show
 
 _COMMANDS = ("basis", "mcm", "infer", "explain", "sample", "art1", "encode", "btn", "batch", "demo")
 _BAD_INPUT = 2
-_INTERRUPTED = 130
 _BROKEN_PIPE = 141
 
 
@@ -24,19 +24,25 @@ def main(arguments: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         options = _parse(sys.argv[1:] if arguments is None else arguments)
-        status = options.run(options)
-        sys.stdout.flush()
-        for message in getattr(options, "notes", ()):
-            common.note(options, message)
+        # Reports carry these. Filters are global, so no thread of a batch may set its own.
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", bitlore.InputWarning)
+            warnings.simplefilter("ignore", bitlore.MixingWarning)
+            report = run_command(options.run, options)
+        show(report, options)
+        status = report.status
     except KeyboardInterrupt:
-        return _fail("interrupted", _INTERRUPTED)
+        status = INTERRUPTED
     except BrokenPipeError:
         # Python flushes once more on exit, which would fail again.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return _BROKEN_PIPE
     except common.REPORTED_ERRORS as error:
-        return _fail(common.describe(error))
-    return status or 0
+        complain(common.describe(error))
+        return _BAD_INPUT
+    if status == INTERRUPTED:
+        complain("interrupted")
+    return status
 
 
 def _parse(arguments: Sequence[str]) -> Namespace:
@@ -55,8 +61,3 @@ def _parse(arguments: Sequence[str]) -> Namespace:
         # Only this lets an optional positional follow a flag, and it cannot pass through commands.
         return commands.choices[named[0]].parse_intermixed_args(arguments[1:])
     return parser.parse_args(arguments)
-
-
-def _fail(message: str, status: int = _BAD_INPUT) -> int:
-    print(f"bitlore: {printable(message)}", file=sys.stderr)
-    return status

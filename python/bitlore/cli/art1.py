@@ -1,7 +1,8 @@
 """Cluster binary or categorical rows with ART1, and classify a test file by the clusters."""
 
 import os
-from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from argparse import ArgumentTypeError, Namespace
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from decimal import Decimal, InvalidOperation
 from pathlib import Path
@@ -12,17 +13,16 @@ from numpy.typing import NDArray
 
 import bitlore
 from bitlore._base.arguments import check_image_shape, random_generator
-from bitlore._base.files import about, all_or_nothing
-from bitlore._base.running import running
+from bitlore._base.files import all_or_nothing
 from bitlore._base.text import share_text
-from bitlore.art1 import patterns
-from bitlore.art1.network import Network
-from bitlore.art1.settings import Settings
+from bitlore.art1 import Network, Settings, patterns
 from bitlore.cli import common, tables
+from bitlore.cli.confusion import confusion, confusion_lines
+from bitlore.cli.report import Report
 from bitlore.data.categories import spell
-from bitlore.data.converting import as_rows
 from bitlore.data.vocabulary import match_columns
 from bitlore.originals.art1_files import ResultFiles, passes_table, totals
+from bitlore.originals.art1_noise import add_noise
 
 
 def _percent(text: str) -> Decimal:
@@ -34,9 +34,9 @@ def _percent(text: str) -> Decimal:
     raise ArgumentTypeError(f"expected a percentage from 0 to 100, not {text!r}")
 
 
-def add_arguments(parser: ArgumentParser) -> None:
+def add_arguments(parser: common.Parser) -> None:
     add = parser.add_argument
-    source = parser.add_mutually_exclusive_group(required=True).add_argument
+    source = parser.add_mutually_exclusive_group(required=parser.takes_input).add_argument
     source("-t", "--train", type=Path, metavar="FILE", help="the rows to cluster")
     source("--load", type=Path, metavar="FILE", help="a network that --save wrote, to test")
     add("-T", "--test", type=Path, metavar="FILE", help="rows to classify")
@@ -77,16 +77,16 @@ class _Patterns:
     facts: dict[str, Any]
 
 
-def run(options: Namespace) -> None:
-    files = ResultFiles(options.out, options.prefix)
-    settings = _check_options(options, files)
+def files(options: Namespace) -> common.Files:
+    return common.Files("test" if options.load else "train", {"out": ""}, ("sweep",))
+
+
+def run(options: Namespace) -> Report:
+    result_files = ResultFiles(options.out, options.prefix)
+    settings = _check_options(options, result_files)
     train_rng, test_rng = random_generator(options.seed or 0).spawn(2)
     if options.load:
-        from bitlore.art1.estimators import network_of
-
-        loaded = bitlore.load(options.load)
-        with about(options.load):
-            network, train = network_of(loaded), None
+        network, train = _load(options.load), None
     else:
         network, train = _read_training(options, settings)
         _add_noise(train, options.train_noise, train_rng)
@@ -96,26 +96,31 @@ def run(options: Namespace) -> None:
     if test:
         _add_noise(test, options.test_noise, test_rng)
 
-    with running(**common.run_options(options)) as runner:
-        if train:
-            network = network.fit(as_rows(train.bits, runner), train.classes, runner)
-        if test:
-            labels = network.predict(as_rows(test.bits, runner), False, runner)
+    if train:
+        network = network.fit(train.bits, train.classes, **common.run_options(options))
+    if test:
+        labels = network.predict(test.bits, **common.run_options(options))
     results = _summary(network) | ({"train": train.facts} if train else {})
     with all_or_nothing():
         if train:
-            files.write_training(network, train.bits, train.facts)
+            result_files.write_training(network, train.bits, train.facts)
         if test:
-            results["test"] = _score(network, test, labels, files)
+            results["test"] = _score(network, test, labels, result_files)
         if train and options.sweep:
             results["sweep"] = _sweep(options, settings, train, test)
         _save_and_plot(network, options)
-    if options.json:
-        common.print_json(results | {"cluster_centers_": network.prototypes})
-    else:
-        _print(network, results)
-    if train or test:
-        common.note(options, f"Results are in {options.out}")
+    return Report(
+        results | {"cluster_centers_": network.prototypes},
+        lambda: _table(network, results),
+        [f"Results are in {options.out}"] if train or test else [],
+    )
+
+
+def _load(path: Path) -> Network:
+    loaded = bitlore.load(path)
+    if not isinstance(network := getattr(loaded, "network_", None), Network):
+        raise bitlore.InputError(f"{path}: holds a {type(loaded).__name__}, not an ART1 network")
+    return network
 
 
 def _check_options(options: Namespace, files: ResultFiles) -> Settings:
@@ -187,7 +192,7 @@ def _read_test(options: Namespace, network: Network, train: _Patterns | None) ->
 
 
 def _add_noise(rows: _Patterns, percent: Decimal, rng: np.random.Generator) -> None:
-    n_cleared = patterns.add_noise(rows.bits, float(percent), rng)
+    n_cleared = add_noise(rows.bits, float(percent), rng)
     rows.facts |= {"noise_percent": float(percent), "n_bits_cleared": n_cleared}
 
 
@@ -221,7 +226,7 @@ def _score(
     if network.classes is not None:
         columns["prediction"] = results["predictions"] = network.classify(labels).tolist()
     if network.classes is not None and test.classes is not None:
-        classes, matrix = common.confusion(
+        classes, matrix = confusion(
             columns["class"], columns["prediction"], network.classes.tolist()
         )
         is_right = (test.classes == np.array(columns["prediction"], object)).tolist()
@@ -245,30 +250,29 @@ def _sweep(
 
 def _save_and_plot(network: Network, options: Namespace) -> None:
     if options.save:
-        from bitlore.art1.estimators import as_estimator
-
-        as_estimator(network).save(options.save)
+        estimator = bitlore.ART1 if network.classes is None else bitlore.ART1Classifier
+        estimator.from_network(network).save(options.save)
     if options.plot:
         from bitlore.plot.art1 import plot_prototypes
 
         common.save_plot(lambda: plot_prototypes(network, options.shape), options.plot)
 
 
-def _print(network: Network, results: dict[str, Any]) -> None:
+def _table(network: Network, results: dict[str, Any]) -> Iterator[str]:
     if train := results.get("train"):
-        print(f"Training: {train['n_rows']} rows of {train['n_bits']} bits{_losses(train)}\n")
-        print(*passes_table(network), "", sep="\n")
-    print(f"Clusters: {results['n_clusters_']}")
+        yield f"Training: {train['n_rows']} rows of {train['n_bits']} bits{_losses(train)}"
+        yield from ("", *passes_table(network), "")
+    yield f"Clusters: {results['n_clusters_']}"
     if network.n_empty_rows:
-        print(f"Rows of zeros, in no cluster: {network.n_empty_rows}")
+        yield f"Rows of zeros, in no cluster: {network.n_empty_rows}"
     if network.classes is not None:
         share = share_text(network.n_in_majority, int(network.sizes.sum()))
-        print(f"Training rows of their cluster's class: {share}")
+        yield f"Training rows of their cluster's class: {share}"
     if test := results.get("test"):
-        print(f"\nTest: {test['n_rows']} rows{_losses(test)}")
+        yield f"\nTest: {test['n_rows']} rows{_losses(test)}"
         if "n_correct" in test:
-            print(*totals(test["n_correct"], test["n_rows"]), "", sep="\n")
-            common.print_confusion(test["confusion_matrix"], test["classes"])
+            yield from (*totals(test["n_correct"], test["n_rows"]), "")
+            yield from confusion_lines(test["confusion_matrix"], test["classes"])
 
 
 def _losses(facts: dict[str, Any]) -> str:

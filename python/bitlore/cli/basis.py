@@ -1,15 +1,19 @@
 """Find the basis of parity operators whose independent model fits binary data best."""
 
-from argparse import ArgumentParser, Namespace
+from argparse import Namespace
+from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import bitlore
 from bitlore._base.files import about, all_or_nothing, without_compression
+from bitlore._base.text import table_lines
 from bitlore.basis.search import DEFAULT_ORDER
 from bitlore.cli import common
+from bitlore.cli.report import INTERRUPTED, SHORT_TABLE_ROWS, Report
 
 
-def add_arguments(parser: ArgumentParser) -> None:
+def add_arguments(parser: common.Parser) -> None:
     common.add_data_options(parser)
     add = parser.add_argument
     add("--out", type=Path, default="OUTPUT", metavar="DIR", help="for results (default: OUTPUT)")
@@ -37,7 +41,11 @@ def add_arguments(parser: ArgumentParser) -> None:
     common.add_shared_options(parser)
 
 
-def run(options: Namespace) -> None:
+def files(options: Namespace) -> common.Files:
+    return common.Files("file", {"out": ""})
+
+
+def run(options: Namespace) -> Report:
     common.check_outputs(options, options.file)
     common.check_folder(options.out)
     data = common.read_data(options)
@@ -55,52 +63,46 @@ def run(options: Namespace) -> None:
         with about(options.file, bitlore.LimitError):
             basis = bitlore.best_basis(data, method, options.fix_k or options.var_k, **settings)
     except KeyboardInterrupt as interrupt:
-        if hasattr(interrupt, "basis"):
-            common.note(options, "Keeping the best basis so far.")
-            _report(interrupt.basis, data, options)
-        raise
-    _report(basis, data, options)
+        if not hasattr(interrupt, "basis"):
+            raise
+        report = _deliver(interrupt.basis, data, options)
+        messages = ["Keeping the best basis so far.", *report.messages]
+        return replace(report, messages=messages, status=INTERRUPTED)
+    return _deliver(basis, data, options)
 
 
-def _report(basis: bitlore.Basis, data: bitlore.Dataset, options: Namespace) -> None:
+def _deliver(basis: bitlore.Basis, data: bitlore.Dataset, options: Namespace) -> Report:
     name, run_options = without_compression(options.file).stem, common.run_options(options)
     with all_or_nothing():
         prefix = bitlore.write_basis_files(
             basis, data, options.out, name, trace=options.trace, **run_options
         )
         common.save_and_plot(basis, options)
-    print_basis(basis, as_json=options.json, full=options.full)
-    common.note(options, f"Results are in {prefix}*")
+    keys = "operators counts bias log_likelihood_per_row is_optimal names n_rows method max_order"
+    values = {key: getattr(basis, key) for key in keys.split()}
+    return Report(values, lambda: _table(basis, options.full), [f"Results are in {prefix}*"])
 
 
-def print_basis(basis: bitlore.Basis, *, as_json: bool, full: bool = False) -> None:
-    if as_json:
-        keys = (
-            "operators counts bias log_likelihood_per_row is_optimal names n_rows method max_order"
-        )
-        values = {key: getattr(basis, key) for key in keys.split()}
-        common.print_json(values)
-        return
+def _table(basis: bitlore.Basis, full: bool) -> Iterator[str]:
     n = len(basis)
-    shown = n if full else min(n, common.SHORT_TABLE_ROWS)
+    shown = n if full else min(n, SHORT_TABLE_ROWS)
     names = basis.names or [f"x{column}" for column in range(n)]
     rows = [
         (f"z{row}", f"{bias:.5f}", str(count), " ^ ".join(names[column] for column in operator))
-        for row, (operator, count, bias) in enumerate(
-            zip(basis.operators, basis.counts, basis.bias, strict=True)
+        for row, operator, count, bias in zip(
+            range(shown), basis.operators, basis.counts, basis.bias, strict=False
         )
     ]
-    common.print_table(("operator", "bias", "odd rows", "variables"), rows[:shown])
+    yield from table_lines(("operator", "bias", "odd rows", "variables"), rows)
     if shown < n:
-        print(f"{'...':>8}  and {n - shown} more")
+        yield f"{'...':>8}  and {n - shown} more"
     else:
-        print()
         inverse = [
             (f"{name} = {' ^ '.join(f'z{row}' for row in operator)}",)
             for name, operator in zip(names, basis.inverse.operators, strict=True)
         ]
-        common.print_table(("Inverse:",), inverse)
+        yield from ("", *table_lines(("Inverse:",), inverse))
     order = f" at order {basis.max_order}" if basis.max_order else ""
     proof = "optimal" if basis.is_optimal else "not proved optimal"
-    print(f"\n{basis.n_rows} rows, {n} variables; {basis.method} search{order}, {proof}")
-    print(f"Log-likelihood per row: {basis.log_likelihood_per_row:.6f}")
+    yield f"\n{basis.n_rows} rows, {n} variables; {basis.method} search{order}, {proof}"
+    yield f"Log-likelihood per row: {basis.log_likelihood_per_row:.6f}"

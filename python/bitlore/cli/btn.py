@@ -1,7 +1,7 @@
 """Train a Bayesian tensor network, or classify with one."""
 
-from argparse import SUPPRESS, ArgumentParser, Namespace
-from collections.abc import Callable
+from argparse import SUPPRESS, Namespace
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from itertools import count
@@ -14,8 +14,10 @@ from numpy.typing import NDArray
 import bitlore
 from bitlore._base.arguments import check_choice
 from bitlore._base.files import about, all_or_nothing, csv_bytes, without_compression, write_bytes
-from bitlore._base.text import share_text
+from bitlore._base.text import share_text, table_lines
 from bitlore.cli import common, tables
+from bitlore.cli.confusion import confusion, confusion_lines
+from bitlore.cli.report import SHORT_TABLE_ROWS, Report, show
 from bitlore.data.categories import spell
 
 if TYPE_CHECKING:
@@ -55,15 +57,15 @@ _SETTINGS: dict[str, tuple[Callable[[str], object], str]] = {
 _SWITCHES = {"flip": "mirror half of the training images", "compile": "use torch.compile"}
 
 
-def add_arguments(parser: ArgumentParser) -> None:
+def add_arguments(parser: common.Parser) -> None:
     actions = parser.add_subparsers(title="actions", metavar="ACTION", required=True)
     train, predict = (
         actions.add_parser(action.__name__[1:], help=action.__doc__, description=action.__doc__)
         for action in (_train, _predict)
     )
     train.set_defaults(action=_train)
+    train.add_input("data", type=Path, metavar="DATA", help=_DATA)
     add = train.add_argument
-    add("data", type=Path, metavar="DATA", help=_DATA)
     add("--test", type=Path, metavar="DATA", help="score the model on these afterwards")
     add("--shape", type=common.shape, metavar="HxW", help="the rows are images of this size")
     add("--checkpoint", type=Path, metavar="FILE", help="write after each epoch, and resume from")
@@ -77,7 +79,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     predict.set_defaults(action=_predict)
     add = predict.add_argument
     add("model", type=Path, metavar="MODEL", help="a saved model or a checkpoint")
-    add("data", type=Path, metavar="DATA", help=_DATA)
+    predict.add_input("data", type=Path, metavar="DATA", help=_DATA)
     add("--out", type=Path, metavar="FILE", help="write every row's probabilities as CSV")
     add("--explain", type=int, metavar="ROW", help="plot what moved this row (from 0) instead")
 
@@ -90,11 +92,17 @@ def add_arguments(parser: ArgumentParser) -> None:
         common.add_shared_options(action)
 
 
-def run(options: Namespace) -> None:
-    options.action(options)
+def files(options: Namespace) -> common.Files:
+    if options.action is _train:
+        return common.Files("data", {"save": "model.bitlore"}, ("checkpoint",))
+    return common.Files("data", {"out": "predictions.csv"})
 
 
-def _train(options: Namespace) -> None:
+def run(options: Namespace) -> Report:
+    return _train(options) if options.action is _train else _predict(options)
+
+
+def _train(options: Namespace) -> Report:
     """Train a classifier and save it. --plot draws its learning curves."""
     from bitlore.btn.inputs import encode_labels
     from bitlore.cli.examples import read, require_labels
@@ -125,7 +133,7 @@ def _train(options: Namespace) -> None:
     model.fit(X, y)
     # A fault in the plot or the test set must not cost the model.
     model.save(options.save)
-    common.note(options, f"The model is in {options.save}")
+    show(Report(messages=[f"The model is in {options.save}"]), options)
     if options.plot:
         common.save_plot(model.plot, options.plot)
     results: dict[str, Any] = {
@@ -135,15 +143,12 @@ def _train(options: Namespace) -> None:
     }
     if options.test:
         results["test"] = _scores(model, test_y, model.predict(test_X))
-    if options.json:
-        common.print_json(results)
-        return
-    _print_history(model.history_)
-    if options.test:
-        _print_scores(results["test"])
+    return Report(
+        results, lambda: _history_lines(model.history_) + _score_lines(results.get("test"))
+    )
 
 
-def _predict(options: Namespace) -> None:
+def _predict(options: Namespace) -> Report:
     """Classify inputs, and score them if they have labels. --plot draws the confusion matrix."""
     from bitlore.cli.examples import read, require_labels
 
@@ -180,20 +185,20 @@ def _predict(options: Namespace) -> None:
             matrix, classes = scores["confusion_matrix"], scores["classes"]
             common.save_plot(lambda: plot_confusion(matrix, classes), options.plot)
     if unknown := scores.get("classes", [])[len(model.classes_) :]:
-        common.note(
+        common.note_on_success(
             options, f"Labels unseen in training count as mistakes, such as {unknown[0]!r}."
         )
-    if options.json:
-        results = {"classes_": model.classes_, "predictions": predictions}
-        common.print_json(results | {"probabilities": probabilities} | scores)
-        return
-    shown = range(min(len(predictions), common.SHORT_TABLE_ROWS))
-    lines = [(str(row), f"{probabilities[row].max():.4f}", str(predictions[row])) for row in shown]
-    common.print_table(("row", "probability", "prediction"), lines)
-    if len(shown) < len(predictions):
-        print(f"... and {len(predictions) - len(shown)} more")
-    if scores:
-        _print_scores(scores)
+
+    def table() -> Iterator[str]:
+        shown = range(min(len(predictions), SHORT_TABLE_ROWS))
+        rows = [(str(at), f"{probabilities[at].max():.4f}", str(predictions[at])) for at in shown]
+        yield from table_lines(("row", "probability", "prediction"), rows)
+        if len(shown) < len(predictions):
+            yield f"... and {len(predictions) - len(shown)} more"
+        yield from _score_lines(scores)
+
+    results = {"classes_": model.classes_, "predictions": predictions}
+    return Report(results | {"probabilities": probabilities} | scores, table)
 
 
 def _free_name(data: Path) -> Path:
@@ -207,22 +212,24 @@ def _scores(model: "BTNClassifier", y: Any, predictions: NDArray[Any]) -> dict[s
     # Files of different kinds may spell a label as 3, 3.0 or "3".
     known = dict(zip(spell(model.classes_), model.classes_.tolist(), strict=True))
     true = [known.get(text, text) for text in spell(y)]
-    classes, matrix = common.confusion(true, predictions.tolist(), model.classes_.tolist())
+    classes, matrix = confusion(true, predictions.tolist(), model.classes_.tolist())
     return {"accuracy": matrix.trace() / len(y), "classes": classes, "confusion_matrix": matrix}
 
 
-def _print_scores(scores: dict[str, Any]) -> None:
+def _score_lines(scores: dict[str, Any] | None) -> list[str]:
+    if not scores:
+        return []
     matrix = scores["confusion_matrix"]
-    print(f"\nCorrect: {share_text(matrix.trace(), matrix.sum())}")
-    common.print_confusion(matrix, scores["classes"])
+    correct = f"Correct: {share_text(matrix.trace(), matrix.sum())}"
+    return ["", correct, *confusion_lines(matrix, scores["classes"])]
 
 
-def _print_history(history: dict[str, list[float]]) -> None:
+def _history_lines(history: dict[str, list[float]]) -> list[str]:
     last = len(history["loss"])
-    epochs = np.unique(np.linspace(1, last, common.SHORT_TABLE_ROWS).round().astype(int))
+    epochs = np.unique(np.linspace(1, last, SHORT_TABLE_ROWS).round().astype(int))
     forms = {name: ".4f" if name.endswith("loss") else ".2%" for name in history}
     rows = [
         (str(epoch), *(format(history[name][epoch - 1], form) for name, form in forms.items()), "")
         for epoch in epochs
     ]
-    common.print_table(("epoch", *(name.replace("_", " ") for name in history), ""), rows)
+    return table_lines(("epoch", *(name.replace("_", " ") for name in history), ""), rows)

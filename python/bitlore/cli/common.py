@@ -1,37 +1,46 @@
-"""The options and the printing that all commands share."""
+"""The options, inputs and outputs that all commands share."""
 
-import json
-import math
 import os
 import re
-import sys
 import threading
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from contextvars import ContextVar
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any, NoReturn
-
-import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from typing import Any, NamedTuple, NoReturn
 
 import bitlore
 from bitlore._base.arguments import DEFAULT_MAX_HOURS
 from bitlore._base.errors import InputError
 from bitlore._base.files import check_replaceable
-from bitlore._base.text import printable, table_lines
 
-SHORT_TABLE_ROWS = 20
 # What gets one line of explanation, and no traceback.
 REPORTED_ERRORS = (bitlore.BitloreError, OSError, ModuleNotFoundError, MemoryError)
 
-_collected: ContextVar[list[str] | None] = ContextVar("collected", default=None)
 # pyplot has one state for all threads.
 _plotting = threading.Lock()
 
 
+class Files(NamedTuple):
+    """The options that a batch sets for each input. A command's `files(options)` gives them."""
+
+    input: str
+    # What the command always writes, with its name in the input's folder: "" is that folder.
+    outputs: dict[str, str]
+    # What it writes if asked, besides --save and --plot.
+    optional_outputs: tuple[str, ...] = ()
+
+
 class Parser(ArgumentParser):
+    # Not in a batch, which sets the input itself.
+    takes_input = True
+
+    def add_input(self, name: str, **settings: Any) -> None:
+        """Add a positional argument that names the input, or goes with it."""
+        if self.takes_input:
+            self.add_argument(name, **settings)
+        else:
+            self.set_defaults(**{name: None})
+
     def error(self, message: str) -> NoReturn:
         raise InputError(f"{message} (see {self.prog} --help)")
 
@@ -64,8 +73,8 @@ def add_header_options(parser: ArgumentParser) -> None:
     add("--no-header", action="store_false", dest="header", help="it does not (default: detect)")
 
 
-def add_data_options(parser: ArgumentParser) -> None:
-    add = parser.add_argument
+def add_data_options(parser: Parser) -> None:
+    add = parser.add_input
     add("file", type=Path, metavar="FILE", help="digit lines, CSV, TSV or .npy; also .gz and .xz")
     add("n", type=count, nargs="?", metavar="N", help="keep only the first N columns")
     add_header_options(parser)
@@ -155,74 +164,4 @@ def save_plot(draw: Callable[[], Any], path: Path) -> None:
 
 def note_on_success(options: Namespace, message: str) -> None:
     """A remark on the input, held back so that an error stays the only line."""
-    vars(options).setdefault("notes", []).append(message)
-
-
-def note(options: Namespace, message: str) -> None:
-    if not options.quiet:
-        sys.stdout.flush()
-        print(printable(message), file=sys.stderr)
-
-
-@contextmanager
-def collecting() -> Iterator[list[str]]:
-    """Collect what this thread would print as JSON."""
-    printed: list[str] = []
-    token = _collected.set(printed)
-    try:
-        yield printed
-    finally:
-        _collected.reset(token)
-
-
-def print_json(values: dict[str, Any]) -> None:
-    text = json.dumps(values, default=lambda array: array.tolist(), allow_nan=False)
-    if (printed := _collected.get()) is None:
-        print(text)
-    else:
-        printed.append(text)
-
-
-def print_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
-    """Print numbers aligned to the right, and then a last column of text."""
-    print(*table_lines(header, rows), sep="\n")
-
-
-def confusion(
-    true: Sequence[Any], predicted: Sequence[Any], known: Sequence[Any]
-) -> tuple[list[Any], NDArray[np.intp]]:
-    """The known classes and then any others, and the counts by true class and prediction."""
-    positions = {name: at for at, name in enumerate(dict.fromkeys([*known, *true]))}
-    n = len(positions)
-    cells = [n * positions[a] + positions[b] for a, b in zip(true, predicted, strict=True)]
-    return list(positions), np.bincount(cells, minlength=n * n).reshape(n, n)
-
-
-def print_confusion(matrix: ArrayLike, classes: Sequence[object]) -> None:
-    """Print counts by true class and prediction, or the commonest mistakes if that is too wide."""
-    counts, names = np.asarray(matrix), [printable(str(name), 40) for name in classes]
-    if len(names) > SHORT_TABLE_ROWS:
-        wrong = np.where(np.eye(len(names), dtype=bool), 0, counts)
-        worst = np.argsort(-wrong, axis=None, kind="stable")[
-            : min(SHORT_TABLE_ROWS, np.count_nonzero(wrong))
-        ]
-        pairs = zip(*np.unravel_index(worst, wrong.shape), strict=True)
-        print_table(
-            ("rows", "true", "taken for"),
-            [(str(wrong[a, b]), names[a], names[b]) for a, b in pairs],
-        )
-        return
-    if sum(map(len, names)) > 60:
-        header = [f"({at})" for at in range(1, len(names) + 1)]
-        names = [f"{number} {name}" for number, name in zip(header, names, strict=True)]
-    else:
-        header = names
-    print("Predictions across, true classes down:")
-    print_table(
-        (*header, ""), [(*map(str, row), name) for row, name in zip(counts, names, strict=True)]
-    )
-
-
-def finite_or_none(value: float) -> float | None:
-    """JSON has no infinity and no NaN."""
-    return value if math.isfinite(value) else None
+    options.notes.append(message)

@@ -1,7 +1,7 @@
 """Tour the methods on scikit-learn's handwritten digits."""
 
 import time
-from argparse import ArgumentParser, Namespace
+from argparse import Namespace
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from importlib.util import find_spec
@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 import bitlore
 from bitlore._base.files import all_or_nothing
 from bitlore.cli import common
+from bitlore.cli.report import Report, show
 
 _INK_THRESHOLD = 8
 _SHAPE = (8, 8)
@@ -23,7 +24,7 @@ _N_SHOWN = 12
 _HIDDEN = list(range(24, 40))
 
 
-def add_arguments(parser: ArgumentParser) -> None:
+def add_arguments(parser: common.Parser) -> None:
     parser.add_argument(
         "--pictures", type=Path, metavar="DIR", help="save each method's plot there"
     )
@@ -114,7 +115,7 @@ def _visible(row: NDArray[np.bool_]) -> dict[Any, Any]:
     return {pixel: int(value) for pixel, value in enumerate(row) if pixel not in _HIDDEN}
 
 
-def run(options: Namespace) -> None:
+def run(options: Namespace) -> Report:
     from sklearn.datasets import load_digits
 
     common.check_outputs(options)
@@ -123,23 +124,22 @@ def run(options: Namespace) -> None:
         common.check_plot(options.pictures / "basis.png")
     greys, digits = load_digits(return_X_y=True)
     tour = _Tour(greys, digits, options.seed or 0, common.run_options(options))
-    common.note(
-        options,
+    about_data = (
         f"{len(greys)} digits of 8 by 8 pixels (E. Alpaydin and C. Kaynak, UCI), {_N_TRAINING} to "
-        f"learn from. A pixel is 1 where its ink is at least {_INK_THRESHOLD} of 16.",
+        f"learn from. A pixel is 1 where its ink is at least {_INK_THRESHOLD} of 16."
     )
+    show(Report(messages=[about_data]), options)
     results = {}
     for step in (tour.basis, tour.mcm, tour.explain, tour.sample, tour.art1, tour.btn):
         started = time.perf_counter()
         results[step.__name__], text = step()
-        if not options.json:
-            print(f"{step.__name__:<8}{time.perf_counter() - started:5.2f} s  {text}", flush=True)
+        line = f"{step.__name__:<8}{time.perf_counter() - started:5.2f} s  {text}"
+        show(Report(table=line.splitlines), options)
     with all_or_nothing():
         for name, draw in tour.plots.items() if options.pictures else ():
             common.save_plot(draw, options.pictures / f"{name}.png")
         common.save_and_plot(tour.model, options, lambda: _overview(tour))
-    if options.json:
-        common.print_json(results)
+    return Report(results)
 
 
 def _overview(tour: _Tour) -> Any:

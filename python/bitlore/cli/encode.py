@@ -1,23 +1,28 @@
 """Turn a categorical file into bits, one for each value of each column."""
 
-from argparse import ArgumentParser, Namespace
+from argparse import Namespace
 from pathlib import Path
 
 import bitlore
 from bitlore._base.files import all_or_nothing, bit_lines, csv_cell, write_bytes
 from bitlore.cli import common, tables
+from bitlore.cli.report import Report
 
 
-def add_arguments(parser: ArgumentParser) -> None:
-    add = parser.add_argument
-    add("-i", "--input", type=Path, required=True, metavar="FILE", help="the categorical file")
+def add_arguments(parser: common.Parser) -> None:
+    add, required = parser.add_argument, parser.takes_input
+    add("-i", "--input", type=Path, required=required, metavar="FILE", help="the categorical file")
     add("-o", "--output", type=Path, default="out.csv", metavar="FILE", help="default: out.csv")
     tables.add_table_options(parser)
     add("--vocabulary", type=Path, metavar="FILE", help="use the bits that --save kept earlier")
     common.add_shared_options(parser, has_plot=False)
 
 
-def run(options: Namespace) -> None:
+def files(options: Namespace) -> common.Files:
+    return common.Files("input", {"output": "encoded.csv"})
+
+
+def run(options: Namespace) -> Report:
     common.check_outputs(options, options.input, options.vocabulary, out=options.output)
     vocabulary = options.vocabulary and bitlore.load(options.vocabulary)
     vocabulary = getattr(vocabulary, "vocabulary_", vocabulary)
@@ -35,11 +40,7 @@ def run(options: Namespace) -> None:
     with all_or_nothing():
         write_bytes(options.output, content)
         common.save_and_plot(vocabulary, options)
-    if options.json:
-        keys = {key: getattr(vocabulary, key) for key in ("names", "values", "bit_names")}
-        common.print_json(keys | {"n_rows": len(bits), "n_unseen": n_unseen})
-    else:
-        print(
-            f"{len(bits)} rows of {table.shape[1]} attributes became rows of {len(vocabulary)} bits"
-        )
-    common.note(options, f"They are in {options.output}")
+    values = {key: getattr(vocabulary, key) for key in ("names", "values", "bit_names")}
+    values |= {"n_rows": len(bits), "n_unseen": n_unseen}
+    line = f"{len(bits)} rows of {table.shape[1]} attributes became rows of {len(vocabulary)} bits"
+    return Report(values, lambda: [line], [f"They are in {options.output}"])

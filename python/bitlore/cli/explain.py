@@ -1,12 +1,14 @@
 """Explain evidence by marginal search, the most certain variable first."""
 
-from argparse import SUPPRESS, ArgumentParser, Namespace
+from argparse import SUPPRESS, Namespace
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import bitlore
 from bitlore._base.files import about, all_or_nothing
 from bitlore.cli import common, models
+from bitlore.cli.report import Report
 from bitlore.originals.marginal_search import Trial, run_experiment
 
 _DEFAULT_FOLDER = Path("../uai")
@@ -19,9 +21,9 @@ _AVERAGES = {
 }
 
 
-def add_arguments(parser: ArgumentParser) -> None:
+def add_arguments(parser: common.Parser) -> None:
+    parser.add_input("model", type=Path, nargs="?", metavar="MODEL", help=models.MODEL_HELP)
     add = parser.add_argument
-    add("model", type=Path, nargs="?", metavar="MODEL", help=models.MODEL_HELP)
     add(
         "--entropy-threshold",
         "--entropy_threshold",
@@ -49,7 +51,11 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--merlin_folder", help=SUPPRESS)
 
 
-def run(options: Namespace) -> None:
+def files(options: Namespace) -> common.Files:
+    return common.Files("model", {"out": "explanation.evid"})
+
+
+def run(options: Namespace) -> Report:
     is_experiment = any(
         value is not None
         for value in (options.input_file, options.evidence_size, options.iterations)
@@ -96,9 +102,12 @@ def run(options: Namespace) -> None:
             }
             bitlore.write_evidence(observed | found[0].states, options.out)
         common.save_and_plot(found[0], options)
-    _print(found, averages, options)
-    if options.out:
-        common.note(options, f"The evidence and its explanation are in {options.out}")
+    keys = ("states", "named_states", "log_value", "confidence", "is_optimal", "steps")
+    return Report(
+        models.one_object([{key: getattr(each, key) for key in keys} | averages for each in found]),
+        lambda: _table(found, averages, options),
+        [f"The evidence and its explanation are in {options.out}"] if options.out else [],
+    )
 
 
 def _find_files(options: Namespace) -> None:
@@ -123,19 +132,18 @@ def _average(trials: list[Trial]) -> dict[str, float]:
     return {"iterations": len(rows), **dict(zip(_AVERAGES, means, strict=True))}
 
 
-def _print(found: list[bitlore.Explanation], averages: dict[str, Any], options: Namespace) -> None:
-    if options.json:
-        keys = ("states", "named_states", "log_value", "confidence", "is_optimal", "steps")
-        models.print_json([{key: getattr(each, key) for key in keys} | averages for each in found])
-    elif averages:
-        print(f"Means over {averages['iterations']} iterations")
+def _table(
+    found: list[bitlore.Explanation], averages: dict[str, Any], options: Namespace
+) -> Iterator[str]:
+    if averages:
+        yield f"Means over {averages['iterations']} iterations"
         for key, label in _AVERAGES.items():
-            print(f"{averages[key]:10.4g}  {label}")
+            yield f"{averages[key]:10.4g}  {label}"
     else:
         for each in found:
             pairs = zip(each.steps, each.named_states.items(), strict=True)
             rows = [(f"{step.entropy:.6f}", f"{name} = {state}") for step, (name, state) in pairs]
-            models.print_rows(options, ("entropy", "explained as"), rows)
+            yield from models.short_table(options, ("entropy", "explained as"), rows)
             proof = "proved optimal" if each.is_optimal else "not proved optimal"
             scores = f"log value {each.log_value:.6f}, confidence {each.confidence:.4f}"
-            print(f"{len(rows)} variables, {scores}, {proof}")
+            yield f"{len(rows)} variables, {scores}, {proof}"

@@ -1,7 +1,8 @@
 """Answer a query on a Bayesian or Markov network exactly."""
 
 import math
-from argparse import ArgumentParser, Namespace
+from argparse import Namespace
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -10,11 +11,12 @@ import numpy as np
 import bitlore
 from bitlore._base.files import about, all_or_nothing
 from bitlore.cli import common, models
+from bitlore.cli.report import Report, finite_or_none
 from bitlore.originals.uai_results import TASKS, write_results
 
 
-def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("model", type=Path, metavar="MODEL", help=models.MODEL_HELP)
+def add_arguments(parser: common.Parser) -> None:
+    parser.add_input("model", type=Path, metavar="MODEL", help=models.MODEL_HELP)
     parser.add_argument(
         "--task",
         type=lambda text: text.upper().replace("MPE", "MAP"),
@@ -27,7 +29,11 @@ def add_arguments(parser: ArgumentParser) -> None:
     models.add_options(parser)
 
 
-def run(options: Namespace) -> None:
+def files(options: Namespace) -> common.Files:
+    return common.Files("model", {"out": "result.txt"})
+
+
+def run(options: Namespace) -> Report:
     _check_task(options)
     engine, sets, query = models.load(options)
     results: list[Any]
@@ -44,21 +50,22 @@ def run(options: Namespace) -> None:
             results = models.for_each_set(sets, engine.map)
         else:
             results = models.for_each_set(sets, lambda evidence: engine.mmap(query, evidence))
-        reports = [_report(options.task, result) for result in results]
+        answers = [_values(options.task, result) for result in results]
         if options.task == "MAR" and query is not None:
-            for report, evidence in zip(reports, sets, strict=True):
-                report.update(query=query, joint=engine.joint(query, evidence))
+            for answer, evidence in zip(answers, sets, strict=True):
+                answer.update(query=query, joint=engine.joint(query, evidence))
     with all_or_nothing():
         if options.out:
             write_results(options.out, options.task, results, sets)
         common.save_and_plot(results[0], options)
-    if options.json:
-        models.print_json(reports)
-        return
-    for number, report in enumerate(reports):
-        if len(reports) > 1:
-            print(f"Evidence set {number}")
-        _print(report, engine.graph.variables, options)
+
+    def table() -> Iterator[str]:
+        for number, answer in enumerate(answers):
+            if len(answers) > 1:
+                yield f"Evidence set {number}"
+            yield from _table(answer, engine.graph.variables, options)
+
+    return Report(models.one_object(answers), table)
 
 
 def _check_task(options: Namespace) -> None:
@@ -69,9 +76,9 @@ def _check_task(options: Namespace) -> None:
             raise bitlore.InputError(f"--{flag} goes with --task {' or '.join(tasks)}")
 
 
-def _report(task: str, result: Any) -> dict[str, Any]:
+def _values(task: str, result: Any) -> dict[str, Any]:
     if task == "PR":
-        return {"log_partition": common.finite_or_none(result)}
+        return {"log_partition": finite_or_none(result)}
     if task == "MAR":
         return {
             "log_partition": result.log_partition,
@@ -81,28 +88,30 @@ def _report(task: str, result: Any) -> dict[str, Any]:
     return {key: getattr(result, key) for key in ("states", "named_states", "log_value")}
 
 
-def _print(report: dict[str, Any], variables: bitlore.Variables, options: Namespace) -> None:
-    def show(variable: int, state: int) -> str:
+def _table(
+    answer: dict[str, Any], variables: bitlore.Variables, options: Namespace
+) -> Iterator[str]:
+    def named(variable: int, state: int) -> str:
         return f"{variables.name(variable)} = {variables.state_name(variable, state)}"
 
-    if "joint" in report:
-        cells = np.ndenumerate(report["joint"])
-        rows = [(f"{p:.6f}", ", ".join(map(show, report["query"], states))) for states, p in cells]
-        models.print_rows(options, ("probability", "states"), rows)
-    elif "marginals" in report:
+    if "joint" in answer:
+        cells = np.ndenumerate(answer["joint"])
+        rows = [(f"{p:.6f}", ", ".join(map(named, answer["query"], states))) for states, p in cells]
+        yield from models.short_table(options, ("probability", "states"), rows)
+    elif "marginals" in answer:
         rows = [
             (str(variable), models.show_marginal(variables, variable, marginal))
-            for variable, marginal in enumerate(report["marginals"])
+            for variable, marginal in enumerate(answer["marginals"])
         ]
-        models.print_rows(options, ("variable", "probabilities"), rows)
-    elif "states" in report:
-        models.print_rows(
-            options, ("Best states:",), [(show(*pair),) for pair in report["states"].items()]
+        yield from models.short_table(options, ("variable", "probabilities"), rows)
+    elif "states" in answer:
+        yield from models.short_table(
+            options, ("Best states:",), [(named(*pair),) for pair in answer["states"].items()]
         )
     label, log = (
-        ("value", report["log_value"]) if "states" in report else ("Z", report["log_partition"])
+        ("value", answer["log_value"]) if "states" in answer else ("Z", answer["log_partition"])
     )
     if log is None:
-        print("log Z = -inf: the evidence is impossible")
+        yield "log Z = -inf: the evidence is impossible"
     else:
-        print(f"log {label} = {log:.6f}  (log10: {log / math.log(10):.6f})")
+        yield f"log {label} = {log:.6f}  (log10: {log / math.log(10):.6f})"

@@ -1,14 +1,18 @@
 """Find the Minimally Complex Model of binary or categorical data."""
 
-from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from argparse import ArgumentTypeError, Namespace
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 import bitlore
 from bitlore._base.arguments import check_image_shape
 from bitlore._base.files import about, all_or_nothing
+from bitlore._base.text import table_lines
 from bitlore.cli import common
+from bitlore.cli.report import Report, finite_or_none
 from bitlore.mcm.search import BASES, METHODS
 
 # The plural of each measure, which has an entry for each component, and its column's title.
@@ -28,7 +32,7 @@ def _components(text: str) -> list[list[int]]:
         raise ArgumentTypeError(f"expected components such as 0,2/1,3,4, not {text!r}") from None
 
 
-def add_arguments(parser: ArgumentParser) -> None:
+def add_arguments(parser: common.Parser) -> None:
     common.add_data_options(parser)
     add = parser.add_argument
     add("--basis", metavar="auto|original|best|FILE", help="the variables (default: auto)")
@@ -40,7 +44,11 @@ def add_arguments(parser: ArgumentParser) -> None:
     common.add_shared_options(parser)
 
 
-def run(options: Namespace) -> None:
+def files(options: Namespace) -> common.Files:
+    return common.Files("file", {})
+
+
+def run(options: Namespace) -> Report:
     basis = options.basis or ("original" if options.components else "auto")
     basis_file = None if basis in BASES else Path(basis)
     common.check_outputs(options, options.file, basis_file)
@@ -68,36 +76,30 @@ def run(options: Namespace) -> None:
             )
     with all_or_nothing():
         common.save_and_plot(model, options, lambda: model.plot(data, options.shape))
-    print_mcm(model, as_json=options.json)
+    return Report(_values(model), lambda: _table(model))
 
 
-def print_mcm(model: bitlore.MCM, *, as_json: bool) -> None:
-    totals = {key: getattr(model, key) for key in _MEASURES}
-    by_component = {plural: getattr(model, plural).tolist() for plural, _ in _MEASURES.values()}
-    if as_json:
-        # The complexities of a table too large for a float are null.
-        values: dict[str, object] = {
-            key: common.finite_or_none(total) for key, total in totals.items()
-        }
-        for key, parts in by_component.items():
-            values[key] = [common.finite_or_none(part) for part in parts]
-        values |= {
-            key: getattr(model, key) for key in ("components", "n_states", "n_rows", "is_optimal")
-        }
-        common.print_json(
-            values | {"basis": {"operators": model.basis.operators, "names": model.basis.names}}
-        )
-        return
+def _values(model: bitlore.MCM) -> dict[str, Any]:
+    # The complexities of a table too large for a float are null.
+    values: dict[str, Any] = {key: finite_or_none(getattr(model, key)) for key in _MEASURES}
+    for key, _ in _MEASURES.values():
+        values[key] = list(map(finite_or_none, getattr(model, key).tolist()))
+    for key in ("components", "n_states", "n_rows", "is_optimal"):
+        values[key] = getattr(model, key)
+    return values | {"basis": {"operators": model.basis.operators, "names": model.basis.names}}
+
+
+def _table(model: bitlore.MCM) -> Iterator[str]:
     names = model.basis.operator_names
     labels = [*map(str, range(len(model.components))), "total"]
     variables = [*(" ".join(names[element] for element in own) for own in model.components), ""]
-    scores = [*zip(*by_component.values(), strict=True), totals.values()]
+    scores = [*zip(*(getattr(model, key) for key, _ in _MEASURES.values()), strict=True)]
+    scores.append(tuple(getattr(model, key) for key in _MEASURES))
     rows = [
         (label, *(f"{score:.3f}" if abs(score) < 1e12 else f"{score:.3e}" for score in own), text)
         for label, own, text in zip(labels, scores, variables, strict=True)
     ]
-    common.print_table(
-        ("component", *(title for _, title in _MEASURES.values()), "variables"), rows
-    )
+    titles = [title for _, title in _MEASURES.values()]
+    yield from table_lines(("component", *titles, "variables"), rows)
     proof = "optimal in this basis" if model.is_optimal else "not proved optimal"
-    print(f"\n{model.n_rows} rows, {len(names)} variables; the partition is {proof}")
+    yield f"\n{model.n_rows} rows, {len(names)} variables; the partition is {proof}"

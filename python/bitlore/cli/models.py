@@ -2,14 +2,16 @@
 
 import re
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
 import bitlore
 from bitlore._base.files import about
+from bitlore._base.text import table_lines
 from bitlore.cli import common
+from bitlore.cli.report import SHORT_TABLE_ROWS
 
 MODEL_HELP = "a UAI, .LG or .bif file; also .gz and .xz"
 
@@ -63,7 +65,7 @@ def load_graph(
         with about(
             f"{options.evidence}: evidence set {number}" if len(sets) > 1 else options.evidence
         ):
-            graph._core.check_evidence(evidence)
+            graph.check_evidence(evidence)
     if options.virtual_evidence:
         likelihoods = bitlore.read_virtual_evidence(options.virtual_evidence)
         with about(options.virtual_evidence):
@@ -93,12 +95,15 @@ def _observation(graph: bitlore.FactorGraph, text: str) -> dict[int, Any]:
     # A name that is a number wins over that number as an index.
     is_index = name.isdecimal() and name not in (graph.names or ())
     [variable] = graph.indices([int(name) if is_index else name])
-    is_index = state.isdecimal() and not (graph.states and state in graph.states[variable])
-    return {variable: int(state) if is_index else graph._core.state(variable, state)}
+    states = graph.states[variable] if graph.states else ()
+    if state in states:
+        return {variable: states.index(state)}
+    # The check of the evidence refuses an unknown name.
+    return {variable: int(state) if state.isdecimal() else state}
 
 
 def _extend(graph: bitlore.FactorGraph, sets: list[dict[int, Any]], more: dict[int, Any]) -> None:
-    graph._core.check_evidence(more)
+    graph.check_evidence(more)
     for evidence in sets:
         if twice := evidence.keys() & more.keys():
             raise bitlore.InputError(
@@ -114,13 +119,15 @@ def show_marginal(variables: bitlore.Variables, variable: int, marginal: Any) ->
     return f"{variables.name(variable)}:  {shares}" if variables.names else shares
 
 
-def print_rows(options: Namespace, header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
-    shown = rows if options.full else rows[: common.SHORT_TABLE_ROWS]
-    common.print_table(header, shown)
+def short_table(
+    options: Namespace, header: Sequence[str], rows: Sequence[Sequence[str]]
+) -> Iterator[str]:
+    shown = rows if options.full else rows[:SHORT_TABLE_ROWS]
+    yield from table_lines(header, shown)
     if len(shown) < len(rows):
-        print(f"... and {len(rows) - len(shown)} more; --full prints them")
+        yield f"... and {len(rows) - len(shown)} more; --full prints them"
 
 
-def print_json(objects: list[dict[str, Any]]) -> None:
+def one_object(objects: list[dict[str, Any]]) -> dict[str, Any]:
     """Several sets of evidence make one object too, with a list under `results`."""
-    common.print_json(objects[0] if len(objects) == 1 else {"results": objects})
+    return objects[0] if len(objects) == 1 else {"results": objects}

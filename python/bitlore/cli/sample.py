@@ -2,9 +2,9 @@
 
 import csv
 import io
-import sys
-import warnings
-from argparse import ArgumentParser, Namespace
+from argparse import Namespace
+from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -13,13 +13,14 @@ import numpy as np
 import bitlore
 from bitlore._base.files import about, all_or_nothing, csv_bytes, without_compression, write_bytes
 from bitlore.cli import common, models
+from bitlore.cli.report import INTERRUPTED, Report, finite_or_none
 
 _REPORTED = ("is_exact", "log_partition", "log_partition_error", "moves", "acceptance", "warnings")
 
 
-def add_arguments(parser: ArgumentParser) -> None:
+def add_arguments(parser: common.Parser) -> None:
+    parser.add_input("model", type=Path, metavar="MODEL", help=models.MODEL_HELP)
     add = parser.add_argument
-    add("model", type=Path, metavar="MODEL", help=models.MODEL_HELP)
     add("--draws", type=common.count, default=1000, metavar="N", help="per chain (default: 1000)")
     add("--chains", type=common.count, default=4, metavar="N", help="default: 4")
     add("--out", type=Path, metavar="FILE", help="write the draws as CSV, or as .npy")
@@ -27,15 +28,18 @@ def add_arguments(parser: ArgumentParser) -> None:
     common.add_shared_options(parser)
 
 
-def run(options: Namespace) -> None:
+def files(options: Namespace) -> common.Files:
+    return common.Files("model", {"out": "draws.csv"})
+
+
+def run(options: Namespace) -> Report:
     graph, sets = models.load_graph(options)
     if len(sets) > 1:
         raise bitlore.InputError(
             f"{options.evidence}: sampling takes one set of evidence, not {len(sets)}"
         )
     try:
-        with about(options.model), warnings.catch_warnings():
-            warnings.simplefilter("ignore", bitlore.MixingWarning)
+        with about(options.model):
             samples = bitlore.sample(
                 graph,
                 options.draws,
@@ -45,26 +49,21 @@ def run(options: Namespace) -> None:
                 **common.run_options(options),
             )
     except KeyboardInterrupt as interrupt:
-        if (partial := getattr(interrupt, "samples", None)) is not None:
-            common.note(options, f"keeping the first {partial.draws.shape[1]} draws of each chain")
-            _deliver(partial, options)
-        raise
-    _deliver(samples, options)
+        if (partial := getattr(interrupt, "samples", None)) is None:
+            raise
+        message = f"keeping the first {partial.draws.shape[1]} draws of each chain"
+        return replace(_deliver(partial, options), messages=[message], status=INTERRUPTED)
+    return _deliver(samples, options)
 
 
-def _deliver(samples: bitlore.Samples, options: Namespace) -> None:
+def _deliver(samples: bitlore.Samples, options: Namespace) -> Report:
     with all_or_nothing():
         if options.out:
             write_bytes(options.out, _as_file(samples, options.out))
         common.save_and_plot(samples, options)
-    if options.json:
-        common.print_json(_report(samples))
-    else:
-        _print(samples, options)
-    # Even --quiet must not hide that the answer may be wrong.
-    sys.stdout.flush()
-    for message in samples.warnings:
-        print(f"bitlore: warning: {message}", file=sys.stderr)
+    values = _values(samples)
+    warnings = [f"warning: {message}" for message in samples.warnings]
+    return Report(values, lambda: _table(samples, values["marginals"], options), warnings=warnings)
 
 
 def _as_file(samples: bitlore.Samples, path: Path) -> bytes:
@@ -81,9 +80,9 @@ def _as_file(samples: bitlore.Samples, path: Path) -> bytes:
         return content.getvalue()
 
 
-def _report(samples: bitlore.Samples) -> dict[str, Any]:
+def _values(samples: bitlore.Samples) -> dict[str, Any]:
     diagnostics = {
-        key: [common.finite_or_none(value) for value in getattr(samples, key).tolist()]
+        key: [finite_or_none(value) for value in getattr(samples, key).tolist()]
         for key in ("ess", "r_hat")
     }
     return {
@@ -94,8 +93,8 @@ def _report(samples: bitlore.Samples) -> dict[str, Any]:
     }
 
 
-def _print(samples: bitlore.Samples, options: Namespace) -> None:
-    columns = zip(samples.ess, samples.r_hat, samples.marginals(), strict=True)
+def _table(samples: bitlore.Samples, marginals: list[Any], options: Namespace) -> Iterator[str]:
+    columns = zip(samples.ess, samples.r_hat, marginals, strict=True)
     rows = [
         (
             str(at),
@@ -105,13 +104,13 @@ def _print(samples: bitlore.Samples, options: Namespace) -> None:
         )
         for at, (ess, r_hat, marginal) in enumerate(columns)
     ]
-    models.print_rows(options, ("variable", "ESS", "R-hat", "probabilities"), rows)
+    yield from models.short_table(options, ("variable", "ESS", "R-hat", "probabilities"), rows)
     chains, draws, _ = samples.draws.shape
-    print(
+    yield (
         f"{chains} chains of {draws} draws: least ESS {samples.ess.min():.0f}, "
         f"largest R-hat {samples.r_hat.max():.3f}"
     )
-    print("Moves:", ", ".join(f"{name} {share:.1%}" for name, share in samples.moves.items()))
+    yield "Moves: " + ", ".join(f"{name} {share:.1%}" for name, share in samples.moves.items())
     if samples.log_partition is not None:
         error = f" +/- {samples.log_partition_error:.2g}" if samples.log_partition_error else ""
-        print(f"log Z {'=' if samples.is_exact else '~'} {samples.log_partition:.6f}{error}")
+        yield f"log Z {'=' if samples.is_exact else '~'} {samples.log_partition:.6f}{error}"

@@ -148,6 +148,10 @@ class FactorGraph(_saving.SavedValue):
             raise InputError(f"expected a list of variables, not {variables!r}")
         return [self._core.variable(variable) for variable in variables]
 
+    def check_evidence(self, evidence: dict[Any, Any]) -> None:
+        """Raise an `InputError` unless the graph has these variables and states."""
+        self._core.check_evidence(evidence)
+
     def _shape(self, scope: Iterable[int]) -> tuple[int, ...]:
         return tuple(self.cardinalities[variable] for variable in scope)
 

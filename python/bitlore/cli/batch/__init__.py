@@ -1,7 +1,5 @@
 """Run another command on many files, in parallel, and resume where an earlier run stopped."""
 
-import json
-import os
 import sys
 import threading
 from argparse import REMAINDER, ArgumentParser, Namespace
@@ -13,15 +11,15 @@ from pathlib import Path
 
 from bitlore._base.errors import InputError
 from bitlore._base.running import reporting
-from bitlore._base.text import printable
 from bitlore.cli import common
 from bitlore.cli.batch.journal import Journal
 from bitlore.cli.batch.tasks import COMMANDS, Row, Task, run_task, tasks_for
+from bitlore.cli.report import Report, show, to_json
 
 _SOME_FAILED = 1
 
 
-def add_arguments(parser: ArgumentParser) -> None:
+def add_arguments(parser: common.Parser) -> None:
     parser.usage = (
         "%(prog)s COMMAND FILE... [--out DIR] [--scheduler ADDRESS] [the command's options]"
     )
@@ -39,10 +37,10 @@ def _add_own_options(parser: ArgumentParser) -> None:
     add("--quiet", action="store_true", help="no progress bar and no messages")
 
 
-def run(options: Namespace) -> int:
+def run(options: Namespace) -> Report:
     own_parser = common.Parser(prog="bitlore batch", add_help=False, allow_abbrev=False)
     _add_own_options(own_parser)
-    options, words = own_parser.parse_known_args(options.rest, options)
+    _, words = own_parser.parse_known_args(options.rest, options)
     common.check_folder(options.out)
     tasks = tasks_for(options.command, words, options.out)
     journal = Journal(options.out / "results.jsonl", tasks)
@@ -52,12 +50,8 @@ def run(options: Namespace) -> int:
     def print_ready() -> None:
         """In the order of the inputs."""
         nonlocal n_printed
-        while (
-            options.json
-            and n_printed < len(tasks)
-            and (row := journal.rows.get(tasks[n_printed].folder))
-        ):
-            print(json.dumps(row), flush=True)
+        while n_printed < len(tasks) and (row := journal.rows.get(tasks[n_printed].folder)):
+            show(Report(row), options)
             n_printed += 1
 
     print_ready()
@@ -72,7 +66,7 @@ def run(options: Namespace) -> int:
             with suppress(TimeoutError):
                 for future in as_completed(set(pending), timeout=0.5):
                     pending.remove(future)
-                    journal.add(futures[future], _row_of(future, futures[future]))
+                    journal.add(*_row_and_line(future, futures[future]))
                     print_ready()
             if report:
                 n_done = len(waiting) - len(pending)
@@ -80,12 +74,14 @@ def run(options: Namespace) -> int:
     return _summarise([journal.rows[task.folder] for task in tasks], n_kept, journal, options)
 
 
-def _row_of(future: "Future[Row]", task: Task) -> Row:
+def _row_and_line(future: "Future[Row]", task: Task) -> tuple[Row, str]:
     try:
-        return future.result()
+        row = future.result()
+        return row, to_json(row)
     # A worker that dies again and again on one input fails only that input.
     except Exception as error:
-        return task.failure(f"{type(error).__name__}: {error}")
+        row = task.failure(f"{type(error).__name__}: {error}")
+        return row, to_json(row)
 
 
 @contextmanager
@@ -128,17 +124,19 @@ def _executor(options: Namespace, n_tasks: int) -> Iterator[tuple[Executor, int]
         yield client.get_executor(pure=False), options.threads or 1
 
 
-def _summarise(rows: list[Row], n_kept: int, journal: Journal, options: Namespace) -> int:
-    failed = [row for row in rows if not row["ok"]]
+def _summarise(rows: list[Row], n_kept: int, journal: Journal, options: Namespace) -> Report:
+    def named(row: Row, messages: list[str]) -> list[str]:
+        file = row["file"]
+        return [each if each.startswith(file) else f"{file}: {each}" for each in messages]
+
+    warnings, notes = [], []
     for row in rows:
-        for message in [*row.get("warnings", ()), *([] if row["ok"] else [row["error"]])]:
-            named = message if message.startswith(row["file"]) else f"{row['file']}: {message}"
-            print(f"bitlore: {printable(named)}", file=sys.stderr)
+        warnings += named(row, row.get("warnings", []) if row["ok"] else [row["error"]])
+        notes += named(row, row.get("notes", []))
+    n_failed = sum(not row["ok"] for row in rows)
     kept = f" ({n_kept} from an earlier run)" if n_kept else ""
-    summary = f"{len(rows) - len(failed)} of {len(rows)} files done{kept}, {len(failed)} failed"
-    if options.json:
-        common.note(options, summary)
-    else:
-        print(summary)
-    common.note(options, f"The rows are in {os.fspath(journal.path)}")
-    return _SOME_FAILED if failed else 0
+    summary = f"{len(rows) - n_failed} of {len(rows)} files done{kept}, {n_failed} failed"
+    messages = [*notes, summary] if options.json else notes
+    messages.append(f"The rows are in {journal.path}")
+    status = _SOME_FAILED if n_failed else 0
+    return Report(None, lambda: [summary], messages, warnings, status=status)

@@ -29,15 +29,11 @@ class Journal:
                 raise InputError(
                     f"{path}: line {number} is not a row of a batch; choose another --out"
                 ) from None
-        write_bytes(path, b"".join(map(_line, self.rows.values())))
+        write_bytes(path, "".join(f"{json.dumps(row)}\n" for row in self.rows.values()).encode())
 
-    def add(self, task: Task, row: Row) -> None:
-        self.rows[task.folder] = row = row | {"folder": task.folder, "key": task.key}
+    def add(self, row: Row, line: str) -> None:
+        self.rows[row["folder"]] = row
         with self.path.open("ab") as stream:
-            stream.write(_line(row))
+            stream.write(f"{line}\n".encode())
             stream.flush()
             os.fsync(stream.fileno())
-
-
-def _line(row: Row) -> bytes:
-    return json.dumps(row).encode() + b"\n"

@@ -5,45 +5,23 @@ import json
 import os
 import threading
 from argparse import Namespace
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
 from typing import Any, TypeAlias
 
 import bitlore
 from bitlore.cli import common
+from bitlore.cli.report import INTERRUPTED, run_command
 
 Row: TypeAlias = dict[str, Any]
 
 
-@dataclass(frozen=True)
-class _Form:
-    """How a command takes its input, and what it writes unasked."""
-
-    # The words that stand for the input while the options are parsed, and where the input goes.
-    placeholder: tuple[str, ...]
-    input: str
-    # Options that are set for each input. Paths are inside its folder.
-    fixed: dict[str, Path | None] = field(default_factory=dict)
+COMMANDS = ("basis", "mcm", "infer", "explain", "sample", "art1", "encode", "btn")
 
 
-_FORMS = {
-    "basis": _Form(("_", "1"), "file", {"n": None, "out": Path()}),
-    "mcm": _Form(("_", "1"), "file", {"n": None}),
-    "infer": _Form(("_",), "model", {"out": Path("result.txt")}),
-    "explain": _Form(("_",), "model", {"out": Path("explanation.evid")}),
-    "sample": _Form(("_",), "model", {"out": Path("draws.csv")}),
-    "art1": _Form(("-t", "_"), "train", {"out": Path()}),
-    "art1 --load": _Form((), "test", {"out": Path()}),
-    "encode": _Form(("-i", "_"), "input", {"output": Path("encoded.csv")}),
-    "btn train": _Form(("_",), "data", {"save": Path("model.bitlore")}),
-    "btn predict": _Form(("_",), "data", {"out": Path("predictions.csv")}),
-}
-COMMANDS = tuple(dict.fromkeys(name.split()[0] for name in _FORMS))
-# The options that name a file to write, which every input gets in its own folder.
-_OUTPUTS = ("save", "plot", "sweep", "checkpoint")
-# The words between `btn` and the input.
-_LEADING = {"train": 1, "predict": 2}
+class _OptionsParser(common.Parser):
+    takes_input = False
 
 
 @dataclass(frozen=True)
@@ -56,26 +34,19 @@ class Task:
     key: str
     options: Namespace
 
+    def row(self, ok: bool, values: dict[str, Any]) -> Row:
+        return {"file": self.file, "ok": ok, **values, "folder": self.folder, "key": self.key}
+
     def failure(self, message: str) -> Row:
-        return {"file": self.file, "ok": False, "error": message}
+        return self.row(False, {"error": message, "notes": []})
 
 
 def tasks_for(command: str, words: list[str], out: Path) -> list[Task]:
     """A task for each distinct file among the words. The others are the command's options."""
-    name, leading = command, []
-    if command == "btn":
-        if not words or words[0] not in _LEADING:
-            raise bitlore.InputError("expected `btn train FILE...` or `btn predict MODEL FILE...`")
-        name, leading, words = (
-            f"btn {words[0]}",
-            words[: _LEADING[words[0]]],
-            words[_LEADING[words[0]] :],
-        )
-    elif command == "art1" and any(word.split("=")[0] == "--load" for word in words):
-        name = "art1 --load"
-    form, parser = _FORMS[name], common.Parser(prog=f"bitlore {command}")
-    import_module(f"bitlore.cli.{command}").add_arguments(parser)
-    shared, files = parser.parse_known_args([*leading, *form.placeholder, *words])
+    module = import_module(f"bitlore.cli.{command}")
+    parser = _OptionsParser(prog=f"bitlore {command}")
+    module.add_arguments(parser)
+    shared, files = parser.parse_known_args(words)
     if unknown := [word for word in files if word.startswith("-")]:
         parser.error(f"unrecognized arguments: {' '.join(unknown)}")
     if not files:
@@ -83,18 +54,19 @@ def tasks_for(command: str, words: list[str], out: Path) -> list[Task]:
     distinct: dict[Path, str] = {}
     for file in files:
         distinct.setdefault(Path(file).absolute(), file)
-    return [_task(name, form, shared, file, out) for file in distinct.values()]
+    return [_task(command, module.files(shared), shared, file, out) for file in distinct.values()]
 
 
-def _task(name: str, form: _Form, shared: Namespace, file: str, out: Path) -> Task:
+def _task(command: str, files: common.Files, shared: Namespace, file: str, out: Path) -> Task:
     # Inputs with the same name differ in the hash of their paths.
     folder = (
         out.absolute()
         / f"{Path(file).name[:40]}-{_digest(os.fsencode(Path(file).absolute()).hex())[:8]}"
     )
-    given = {key: Path(value).name for key in _OUTPUTS if (value := getattr(shared, key, None))}
-    outputs = {key: value and folder / value for key, value in (form.fixed | given).items()}
-    values = vars(shared) | {form.input: Path(file)} | outputs
+    optional = ("save", "plot", *files.optional_outputs)
+    given = {key: path.name for key in optional if (path := getattr(shared, key))}
+    outputs = {key: folder / name for key, name in (files.outputs | given).items()}
+    values = vars(shared) | {files.input: Path(file)} | outputs
     # A worker elsewhere has another working directory.
     values = {
         key: value.absolute() if isinstance(value, Path) else value for key, value in values.items()
@@ -105,8 +77,8 @@ def _task(name: str, form: _Form, shared: Namespace, file: str, out: Path) -> Ta
         if isinstance(value, Path) and key not in outputs
     }
     settings = {key: str(value) for key, value in values.items() if not callable(value)}
-    key = _digest([bitlore.__version__, name, settings, read])[:16]
-    return Task(name.split()[0], file, os.fspath(folder), key, Namespace(**values))
+    key = _digest([bitlore.__version__, command, settings, read])[:16]
+    return Task(command, file, os.fspath(folder), key, Namespace(**values))
 
 
 def _stamp(path: Path) -> list[tuple[int, int]]:
@@ -129,14 +101,14 @@ def run_task(task: Task, n_threads: int, stop: threading.Event | None) -> Row:
         if stop and stop.is_set():
             raise KeyboardInterrupt
 
-    options = Namespace(
-        **vars(task.options)
-        | {"json": True, "quiet": True, "threads": n_threads, "progress": watch}
-    )
-    with common.collecting() as printed:
-        try:
-            import_module(f"bitlore.cli.{task.command}").run(options)
-        except common.REPORTED_ERRORS as error:
-            as_given = common.describe(error).replace(str(Path(task.file).absolute()), task.file)
-            return task.failure(as_given)
-    return {"file": task.file, "ok": True} | json.loads(printed[0])  # type: ignore[no-any-return]
+    def as_given(message: str) -> str:
+        return message.replace(str(Path(task.file).absolute()), task.file)
+
+    options = vars(task.options) | {"quiet": True, "threads": n_threads, "progress": watch}
+    try:
+        report = run_command(import_module(f"bitlore.cli.{task.command}").run, Namespace(**options))
+    except common.REPORTED_ERRORS as error:
+        return task.failure(as_given(common.describe(error)))
+    if report.status == INTERRUPTED:
+        raise KeyboardInterrupt
+    return task.row(True, {**(report.values or {}), "notes": list(map(as_given, report.notes))})
