@@ -20,9 +20,6 @@ EXEMPT = {
     "mcm",
     "run",
     "shards",
-    "graph",
-    "infer",
-    "sample",
 }
 
 NOT_CODE = r"""//[^\n]*|'(?:\\.|[^'\\])'|\br(#*)".*?"\1|"(?:\\.|[^"\\])*\""""

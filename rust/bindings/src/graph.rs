@@ -1,6 +1,7 @@
 //! Factor graphs, their files, and evidence given by index or by name.
 
-use bitlore::graph::{Constraint, Evidence, FactorGraph, bif, uai};
+use bitlore::graph::formats::{bif, uai};
+use bitlore::graph::{Constraint, Evidence, FactorGraph};
 use numpy::{PyArray1, PyReadonlyArray1};
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyDict, PyString};

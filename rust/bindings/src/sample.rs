@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex, PoisonError};
 
 use bitlore::Run;
-use bitlore::sample::{self, BridgingChain, Calls, LogProb, Samples, Settings, Step, Target};
+use bitlore::sample::{self, BridgeStep, BridgingChain, Calls, LogProb, Samples, Settings, Target};
 use numpy::prelude::*;
 use numpy::{PyArray1, PyReadonlyArray1, PyReadonlyArray3};
 use pyo3::exceptions::PyBaseException;
@@ -182,9 +182,9 @@ impl Walk {
     fn step(&mut self) -> PyResult<(&'static str, Option<usize>, Option<u32>)> {
         let step = self.chain().step();
         Ok(match self.failure.or(step.or_raise())? {
-            Step::Backward { variable, state } => ("backward", Some(variable), Some(state)),
-            Step::Forward { variable, state } => ("forward", Some(variable), Some(state)),
-            Step::Turn => ("turn", None, None),
+            BridgeStep::Backward { variable, state } => ("backward", Some(variable), Some(state)),
+            BridgeStep::Forward { variable, state } => ("forward", Some(variable), Some(state)),
+            BridgeStep::Turn => ("turn", None, None),
         })
     }
 

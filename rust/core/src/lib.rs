@@ -23,6 +23,7 @@ pub mod art1;
 pub mod basis;
 pub mod bits;
 pub mod btn;
+mod csp;
 pub mod data;
 mod error;
 pub mod graph;

@@ -1,6 +1,6 @@
 //! What is known about some variables.
 
-use super::{FactorGraph, is_weight, weight_rule};
+use super::model::{FactorGraph, is_weight, weight_rule};
 use crate::error::{Error, Result, reject};
 
 /// Hard and virtual evidence.

@@ -1,7 +1,7 @@
 //! Exact inference in a [`FactorGraph`](crate::graph::FactorGraph), and marginal search on top of it.
 //!
-//! A query simplifies the graph under its evidence (`simplify`), plans a tree of pairwise
-//! contractions (`plan`), compiles and runs that (`program`), and reads the answer.
+//! A query simplifies the graph under its evidence, plans a tree of pairwise contractions (`plan`),
+//! compiles and runs that (`program`), and reads the answer.
 //!
 //! ```
 //! use bitlore::graph::{Evidence, FactorGraph};
@@ -20,22 +20,15 @@
 //! # Ok::<(), bitlore::Error>(())
 //! ```
 
-mod batch;
-mod branch;
-mod choices;
-mod engine;
-mod explain;
-mod part;
+mod cost;
 mod plan;
-pub(crate) mod problem;
 mod program;
-mod simplify;
-mod sums;
+mod queries;
+mod search;
 #[cfg(test)]
 mod tests;
+mod tree;
 
-pub use batch::Batch;
-pub use choices::Assignment;
-pub use engine::{Inference, Marginals, Settings};
-pub use explain::{Explanation, Step};
-pub use plan::Cost;
+pub use plan::{Assignment, Cost};
+pub use queries::{Batch, Inference, Marginals, Settings};
+pub use search::{Explanation, ExplanationStep};

@@ -3,11 +3,10 @@
 use std::collections::BTreeMap;
 
 use super::exact::Exact;
-use super::factored::{FactoredKernel, Plans};
-use super::function::FunctionKernel;
-use super::moves::{Move, Usage};
-use super::target::{Kind, Target};
-use super::tuning::Chain;
+use super::moves::{FactoredKernel, FunctionKernel, Move, MovePlans, Usage};
+use super::source::{DrawBuffer, Source};
+use super::target::{Target, TargetKind};
+use super::warm_up::Chain;
 use crate::Run;
 use crate::error::{Limit, Remedy, Resource, Result, reject};
 use crate::math::random::{Rng, stream};
@@ -68,44 +67,6 @@ pub struct Samples {
     pub log_partitions: Vec<f64>,
 }
 
-/// A chain after warm-up.
-pub trait Source: Send {
-    fn draw(&mut self, drawn: Drawn, run: &Run) -> Result<()>;
-    /// About the nanoseconds of a draw.
-    fn draw_cost(&self) -> f64;
-    fn usage(&self) -> Vec<(Move, Usage)>;
-    fn log_partition(&self) -> Option<f64>;
-}
-
-/// One chain's part of the result, to be filled up to `end`.
-pub struct Drawn<'a> {
-    states: &'a mut [u32],
-    log_probs: &'a mut [f64],
-    width: usize,
-    count: &'a mut usize,
-    end: usize,
-}
-
-impl Drawn<'_> {
-    #[inline]
-    pub fn is_full(&self) -> bool {
-        *self.count == self.end
-    }
-
-    /// The draws that this chain still has to make, in this turn and later ones.
-    pub fn left(&self) -> usize {
-        self.log_probs.len() - *self.count
-    }
-
-    /// Adds a draw, and returns the row for its state.
-    #[inline]
-    pub fn push(&mut self, log_prob: f64) -> &mut [u32] {
-        self.log_probs[*self.count] = log_prob;
-        *self.count += 1;
-        &mut self.states[(*self.count - 1) * self.width..][..self.width]
-    }
-}
-
 /// Warms up and runs the chains. No draw depends on the number of threads or of chains.
 pub fn sample(target: &Target, settings: &Settings, run: &Run) -> Result<Samples> {
     let mut samples = Samples::default();
@@ -129,15 +90,15 @@ pub fn sample_into(
         return gather(sources.collect(), target, settings.draws, samples, run);
     }
     match &target.kind {
-        Kind::Factored(model) => {
-            let plans = Plans::new(model, run)?;
+        TargetKind::Factored(model) => {
+            let plans = MovePlans::new(model, run)?;
             let chains = warm_up(settings, run, |initial, mut rng| {
                 let kernel = FactoredKernel::new(model, &plans, initial, &mut rng, run)?;
                 Chain::new(kernel, moves, rng, run)
             })?;
             gather(chains, target, settings.draws, samples, run)
         }
-        Kind::Function(function) => {
+        TargetKind::Function(function) => {
             let chains = warm_up(settings, run, |initial, mut rng| {
                 Chain::new(FunctionKernel::new(function, initial, &mut rng, run)?, moves, rng, run)
             })?;
@@ -206,7 +167,7 @@ fn gather<S: Source>(
     let outcome = (0..draws).step_by(turn).try_for_each(|first| {
         let end = draws.min(first + turn);
         let parts = states.chunks_mut(draws * width).zip(log_probs.chunks_mut(draws));
-        let drawn = (parts.zip(&mut counts)).map(|((states, log_probs), count)| Drawn {
+        let drawn = (parts.zip(&mut counts)).map(|((states, log_probs), count)| DrawBuffer {
             states,
             log_probs,
             width,

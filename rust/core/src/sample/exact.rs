@@ -2,12 +2,11 @@
 
 use rand::RngExt;
 
-use super::archive::Listing;
-use super::driver::{Drawn, Source};
-use super::factored::{Model, list_solutions};
 use super::moves::{Move, Usage};
-use super::target::{Kind, Target};
+use super::source::{DrawBuffer, Source};
+use super::target::{Target, TargetKind};
 use crate::Run;
+use crate::csp::{CompiledModel, Listing, list_solutions};
 use crate::error::{Error, Result};
 use crate::infer::{Inference, Settings};
 use crate::math::random::Rng;
@@ -20,21 +19,21 @@ const MAX_CONSTRAINT_ENTRIES: f64 = 2e5;
 const CELLS_PER_CALL: usize = 1 << 21;
 
 pub struct Exact<'a> {
-    method: Method<'a>,
+    method: ExactMethod<'a>,
     log_partition: f64,
 }
 
-enum Method<'a> {
+enum ExactMethod<'a> {
     Listed(Listing),
-    Eliminated(&'a Model, Box<Inference>),
+    Eliminated(&'a CompiledModel, Box<Inference>),
 }
 
 impl<'a> Exact<'a> {
     /// `None` if that is too much work, or if it is not wanted and there is anything to move.
     pub fn new(target: &'a Target, is_wanted: bool, run: &Run) -> Result<Option<Self>> {
         let listing = match &target.kind {
-            Kind::Function(function) if is_wanted => function.list(run)?,
-            Kind::Factored(model) if is_wanted || model.sizes.is_empty() => {
+            TargetKind::Function(function) if is_wanted => function.list(run)?,
+            TargetKind::Factored(model) if is_wanted || model.sizes.is_empty() => {
                 match list_solutions(model, run)? {
                     None => return Self::eliminated(model, &run.muted()),
                     listing => listing,
@@ -42,16 +41,17 @@ impl<'a> Exact<'a> {
             }
             _ => None,
         };
-        Ok(listing.map(|all| Self { log_partition: all.log_mass(), method: Method::Listed(all) }))
+        Ok(listing
+            .map(|all| Self { log_partition: all.log_mass(), method: ExactMethod::Listed(all) }))
     }
 
-    fn eliminated(model: &'a Model, run: &Run) -> Result<Option<Self>> {
+    fn eliminated(model: &'a CompiledModel, run: &Run) -> Result<Option<Self>> {
         let attempt = || {
             model.graph.tabulated_with(model.graph.constraints(), MAX_CONSTRAINT_ENTRIES)?;
             let engine = Box::new(Inference::new(model.graph.clone(), INFERENCE)?);
             let log_partition = engine.log_partition(&model.evidence, run)?;
             engine.sample(1, &model.evidence, 0, run)?;
-            Ok(Self { method: Method::Eliminated(model, engine), log_partition })
+            Ok(Self { method: ExactMethod::Eliminated(model, engine), log_partition })
         };
         match attempt() {
             Err(Error::Limit(_)) => Ok(None),
@@ -73,14 +73,14 @@ pub struct Independent<'a> {
 }
 
 impl Source for Independent<'_> {
-    fn draw(&mut self, mut drawn: Drawn, run: &Run) -> Result<()> {
+    fn draw(&mut self, mut drawn: DrawBuffer, run: &Run) -> Result<()> {
         while !drawn.is_full() {
             match &self.exact.method {
-                Method::Listed(listing) => {
+                ExactMethod::Listed(listing) => {
                     let (state, log_prob) = listing.draw(&mut self.rng);
                     drawn.push(log_prob).copy_from_slice(state);
                 }
-                Method::Eliminated(model, engine) => {
+                ExactMethod::Eliminated(model, engine) => {
                     let width = model.graph.cardinalities().len();
                     if self.rows.is_empty() {
                         let n = drawn.left().min(CELLS_PER_CALL.div_ceil(width));
@@ -101,8 +101,8 @@ impl Source for Independent<'_> {
 
     fn draw_cost(&self) -> f64 {
         match &self.exact.method {
-            Method::Listed(listing) => 10.0 + listing.state(0).len() as f64,
-            Method::Eliminated(model, _) => model.sweep_cost as f64,
+            ExactMethod::Listed(listing) => 10.0 + listing.state(0).len() as f64,
+            ExactMethod::Eliminated(model, _) => model.sweep_cost as f64,
         }
     }
 

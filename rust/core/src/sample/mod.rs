@@ -1,9 +1,8 @@
 //! Sampling under hard constraints, by bridging (Lin and Fisher, 2012) and other exact moves.
 //!
 //! Every move takes a valid state to a valid state, and is reversible for the target. Warm-up learns
-//! which moves pay (`tuning`) and is then frozen, so poor tuning costs only speed. A factor graph has
-//! the moves in `factored`, and a function those in `function`. A target that is cheap to list or to
-//! eliminate whole gets independent draws instead (`exact`).
+//! which moves pay and is then frozen, so poor tuning costs only speed. A target that is cheap to
+//! list or to eliminate whole gets independent draws instead.
 //!
 //! ```
 //! use bitlore::sample::{Settings, Target, sample};
@@ -16,32 +15,23 @@
 //! # Ok::<(), bitlore::Error>(())
 //! ```
 
-mod archive;
-mod bridge;
 mod diagnostics;
 mod driver;
 mod exact;
-mod factored;
-mod function;
-mod jumps;
-mod kernel;
-mod mixture;
 mod moves;
-mod pilot;
-mod region;
+mod oracle;
+mod source;
 mod stepping;
 mod target;
 #[cfg(test)]
 mod tests;
-mod tuning;
+mod warm_up;
 
-pub use bridge::Step;
 pub use diagnostics::{Diagnosis, diagnose};
 pub use driver::{Samples, Settings, sample, sample_into};
-pub use function::{Calls, LogProb};
-pub use moves::{Move, Usage};
+pub use moves::{BridgeStep, Move, Usage};
+pub use oracle::{Calls, LogProb};
 pub use stepping::BridgingChain;
 pub use target::Target;
 
-/// The state of a variable that a bridge leaves open.
-pub const UNSET: u32 = u32::MAX;
+pub use crate::csp::UNSET;

@@ -1,10 +1,9 @@
 //! The bridging walk, one step at a time.
 
-use super::bridge::{Bridges, Step, Walker};
-use super::factored::{Board, Plans, find_start};
-use super::function::ArchiveBridges;
-use super::target::{Kind, Target};
+use super::moves::{ArchiveBridges, BridgeStep, Bridges, Walker};
+use super::target::{Target, TargetKind};
 use crate::Run;
+use crate::csp::{ParitySpace, PartialAssignment, find_start};
 use crate::error::Result;
 use crate::math::random::{Rng, stream};
 
@@ -33,7 +32,7 @@ pub struct BridgingChain {
 }
 
 enum Space {
-    Factored(Board),
+    Factored(PartialAssignment),
     Function(Box<ArchiveBridges>),
 }
 
@@ -43,14 +42,15 @@ impl BridgingChain {
         initial.map(|state| target.check_initial(state)).transpose()?;
         let (mut rng, mut state) = (stream(seed, 0), vec![0; target.cardinalities().len()]);
         let (walker, space) = match &target.kind {
-            Kind::Factored(model) => {
-                let mut board = Board::new(model);
-                find_start(&mut board, &Plans::for_start(model, run)?, initial, &mut rng, run)?;
-                let walker = learn(&mut board, &mut rng, run)?;
-                model.write(board.state(), &mut state);
-                (walker, Space::Factored(board))
+            TargetKind::Factored(model) => {
+                let mut partial = PartialAssignment::new(model);
+                let parities = ParitySpace::new(model, run)?;
+                find_start(&mut partial, parities.as_ref(), initial, &mut rng, run)?;
+                let walker = learn(&mut partial, &mut rng, run)?;
+                model.write(partial.state(), &mut state);
+                (walker, Space::Factored(partial))
             }
-            Kind::Function(function) => {
+            TargetKind::Function(function) => {
                 let mut bridges = Box::new(ArchiveBridges::new(function, initial, &mut rng, run)?);
                 let walker = learn(&mut *bridges, &mut rng, run)?;
                 bridges.oracle.check()?;
@@ -62,14 +62,20 @@ impl BridgingChain {
     }
 
     /// Makes one move. Only a function's failure is an error, and the chain can then go on.
-    pub fn step(&mut self) -> Result<Step> {
+    pub fn step(&mut self) -> Result<BridgeStep> {
         let mut step = match &mut self.space {
-            Space::Factored(board) => self.walker.step(board, board.state().len(), &mut self.rng),
+            Space::Factored(partial) => {
+                self.walker.step(partial, partial.state().len(), &mut self.rng)
+            }
             Space::Function(at) => self.walker.step(&mut **at, self.state.len(), &mut self.rng),
         };
-        if let Step::Backward { variable, .. } | Step::Forward { variable, .. } = &mut step {
+        if let BridgeStep::Backward { variable, .. } | BridgeStep::Forward { variable, .. } =
+            &mut step
+        {
             let (id, value) = match &self.space {
-                Space::Factored(board) => (board.model.ids[*variable], board.state()[*variable]),
+                Space::Factored(partial) => {
+                    (partial.model.ids[*variable], partial.state()[*variable])
+                }
                 Space::Function(bridges) => (*variable, bridges.state()[*variable]),
             };
             (*variable, self.state[id]) = (id, value);

@@ -2,18 +2,18 @@
 
 use std::sync::Arc;
 
-use super::factored::{Board, Model};
-use super::function::{Calls, Function, LogProb, Oracle};
+use super::oracle::{Calls, Function, LogProb, Oracle, abridged};
+use crate::csp::{CompiledModel, PartialAssignment};
 use crate::error::{Result, reject};
 use crate::graph::{Evidence, FactorGraph};
 
 /// An unnormalised distribution, made ready for sampling.
 pub struct Target {
-    pub(super) kind: Kind,
+    pub(super) kind: TargetKind,
 }
 
-pub(super) enum Kind {
-    Factored(Arc<Model>),
+pub(super) enum TargetKind {
+    Factored(Arc<CompiledModel>),
     Function(Arc<Function>),
 }
 
@@ -21,34 +21,34 @@ impl Target {
     /// A graph as it is now, given the evidence.
     pub fn graph(graph: &FactorGraph, evidence: &Evidence) -> Result<Self> {
         check_variables(graph)?;
-        Ok(Self { kind: Kind::Factored(Arc::new(Model::new(graph, evidence)?)) })
+        Ok(Self { kind: TargetKind::Factored(Arc::new(CompiledModel::new(graph, evidence)?)) })
     }
 
     /// A function of a state for each variable. It gives -inf where the state is forbidden.
     pub fn function(cardinalities: Vec<usize>, log_prob: impl LogProb + 'static) -> Result<Self> {
         check_variables(&FactorGraph::new(cardinalities.clone())?)?;
-        Ok(Self { kind: Kind::Function(Arc::new(Function::new(cardinalities, log_prob))) })
+        Ok(Self { kind: TargetKind::Function(Arc::new(Function::new(cardinalities, log_prob))) })
     }
 
     /// Each variable's number of states.
     pub fn cardinalities(&self) -> &[usize] {
         match &self.kind {
-            Kind::Factored(model) => model.graph.cardinalities(),
-            Kind::Function(function) => &function.sizes,
+            TargetKind::Factored(model) => model.graph.cardinalities(),
+            TargetKind::Function(function) => &function.sizes,
         }
     }
 
     pub(super) fn most_threads(&self) -> usize {
         match &self.kind {
-            Kind::Function(function) if function.calls != Calls::Parallel => 1,
+            TargetKind::Function(function) if function.calls != Calls::Parallel => 1,
             _ => usize::MAX,
         }
     }
 
     pub(super) fn poll(&self) -> Result<()> {
         match &self.kind {
-            Kind::Factored(_) => Ok(()),
-            Kind::Function(function) => function.log_prob.poll(),
+            TargetKind::Factored(_) => Ok(()),
+            TargetKind::Function(function) => function.log_prob.poll(),
         }
     }
 
@@ -62,10 +62,10 @@ impl Target {
             reject!("initial: variable {at} has no state {value}: it has {size}, counted from 0");
         }
         let is_valid = match &self.kind {
-            Kind::Factored(model) => {
-                model.free_part(state).is_some_and(|free| Board::new(model).load(&free))
+            TargetKind::Factored(model) => {
+                model.free_part(state).is_some_and(|free| PartialAssignment::new(model).load(&free))
             }
-            Kind::Function(function) => {
+            TargetKind::Function(function) => {
                 let mut oracle = Oracle::new(function);
                 let log_prob = oracle.log_prob(state);
                 oracle.check()?;
@@ -84,11 +84,4 @@ fn check_variables(graph: &FactorGraph) -> Result<()> {
         reject!("there are no variables to sample");
     }
     Ok(())
-}
-
-/// A state as messages show it.
-pub fn abridged(state: &[u32]) -> String {
-    const SHOWN: usize = 40;
-    let start = format!("{:?}", &state[..state.len().min(SHOWN)]);
-    if state.len() > SHOWN { start.replace(']', ", ...]") } else { start }
 }

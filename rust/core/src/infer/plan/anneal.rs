@@ -3,10 +3,10 @@
 
 use rand::RngExt;
 
-use super::cost;
-use super::tree::Tree;
 use crate::Run;
 use crate::error::Result;
+use crate::infer::cost;
+use crate::infer::tree::Tree;
 use crate::math::random::Rng;
 
 /// Rough nanoseconds for one attempt.

@@ -5,10 +5,10 @@ use std::collections::BinaryHeap;
 
 use rand::RngExt;
 
-use super::Role;
 use crate::Run;
 use crate::error::Result;
-use crate::infer::problem::Problem;
+use crate::graph::Problem;
+use crate::infer::tree::Role;
 use crate::math::random::Rng;
 
 /// The graph of a problem, part of the way through an elimination.

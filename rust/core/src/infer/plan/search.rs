@@ -3,12 +3,13 @@
 use rand::SeedableRng;
 
 use super::anneal::anneal;
+use super::limits::Limits;
 use super::order::Elimination;
-use super::tree::Tree;
-use super::{Limits, Role, cost};
 use crate::Run;
 use crate::error::Result;
-use crate::infer::problem::Problem;
+use crate::graph::Problem;
+use crate::infer::cost;
+use crate::infer::tree::{Role, Tree};
 use crate::math::random::Rng;
 
 /// The share of a tree's cost that goes into looking for a better one.

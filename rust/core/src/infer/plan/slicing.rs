@@ -1,8 +1,8 @@
 //! Choosing variables to condition on, so that each slice needs less memory.
 
-use super::cost;
-use super::tree::Tree;
-use crate::infer::problem::Problem;
+use crate::graph::Problem;
+use crate::infer::cost;
+use crate::infer::tree::Tree;
 
 /// Up to this many stored entries, slicing saves nothing: they stay in cache.
 const CACHED_ENTRIES: f64 = 5e5;

@@ -4,11 +4,13 @@ use std::cmp::Reverse;
 
 use foldhash::HashMap;
 
-use super::loops::{Axis, Loops};
+use super::broadcast::Axis;
+use super::leaf::Leaf;
+use super::loops::Loops;
 use super::memory::Allocator;
-use super::{Choice, Goal, Leaf, ONE, Program, Slot, Step};
-use crate::infer::plan::{Role, Tree};
-use crate::infer::problem::Problem;
+use super::{Choice, Goal, Instruction, ONE, Program, Slot};
+use crate::graph::Problem;
+use crate::infer::tree::{Role, Tree};
 use crate::math::strides::{axis, gather, stride_of};
 
 impl Program {
@@ -225,7 +227,7 @@ impl Compiler<'_> {
             hosted,
             weights: Default::default(),
         };
-        self.program.steps.push(Step::Load(leaf));
+        self.program.steps.push(Instruction::Load(leaf));
         slot
     }
 
@@ -233,7 +235,7 @@ impl Compiler<'_> {
         let result = self.new_slot(scope);
         let slots = [result, inputs[0], inputs[1]];
         let loops = self.new_loops(slots);
-        self.program.steps.push(Step::Contract { loops, parts: [0, 1, 2], slots, is_max });
+        self.program.steps.push(Instruction::Contract { loops, parts: [0, 1, 2], slots, is_max });
         if self.program.goal == Goal::Choices {
             self.program.choices.push(Choice { result, inputs, is_max });
         }
@@ -247,7 +249,7 @@ impl Compiler<'_> {
         let mut leaves = HashMap::default();
         leaves.insert(ONE, None);
         for step in &self.program.steps[first_step..] {
-            if let Step::Load(leaf) = step {
+            if let Instruction::Load(leaf) = step {
                 let is_wanted = !leaf.hosted.is_empty() || leaf.weights().extent.was_raised;
                 leaves.insert(
                     leaf.slot,
@@ -256,7 +258,9 @@ impl Compiler<'_> {
             }
         }
         for index in (first_step..self.program.steps.len()).rev() {
-            let Step::Contract { loops, slots, .. } = self.program.steps[index] else { continue };
+            let Instruction::Contract { loops, slots, .. } = self.program.steps[index] else {
+                continue;
+            };
             let above = self.derivatives[slots[0]];
             for (part, other) in [(1, 2), (2, 1)] {
                 let table = slots[part];
@@ -265,7 +269,7 @@ impl Compiler<'_> {
                 };
                 let derivative = self.push_slot(self.program.slots[table].range.len(), Vec::new());
                 let slots = [derivative, above, slots[other]];
-                self.program.steps.push(Step::Contract {
+                self.program.steps.push(Instruction::Contract {
                     loops,
                     parts: [part, 0, other],
                     slots,
@@ -277,7 +281,7 @@ impl Compiler<'_> {
                     let marginal = self.new_slot(vec![variable]);
                     let (loops, slots) =
                         (self.new_loops([marginal, table, table]), [marginal, table, derivative]);
-                    self.program.steps.push(Step::Contract {
+                    self.program.steps.push(Instruction::Contract {
                         loops,
                         parts: [0, 1, 2],
                         slots,

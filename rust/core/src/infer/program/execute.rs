@@ -2,10 +2,11 @@
 
 use std::f64::consts::LN_2;
 
-use super::algebra::{Algebra, Extent, FLOOR, LogSum, Max, Sum, power_of_two};
 use super::kernel::Contraction;
+use super::leaf::Leaf;
 use super::memory::Memory;
-use super::{Goal, Leaf, ONE, Program, Step};
+use super::semiring::{Extent, FLOOR, LogSum, Max, Semiring, Sum, power_of_two};
+use super::{Goal, Instruction, ONE, Program};
 use crate::Run;
 use crate::error::Result;
 
@@ -70,7 +71,7 @@ impl Program {
         run: &Run,
     ) -> Result<Sweep<'a>> {
         let states = self.slice_states(slice);
-        let mut machine = Machine {
+        let mut interpreter = Interpreter {
             program: self,
             entries: workspace.memory.entries_mut(),
             scales: &mut workspace.scales,
@@ -79,8 +80,8 @@ impl Program {
             run,
         };
         let log_mass = match domain {
-            Domain::Weights => machine.run::<Sum, Max<false>>()?,
-            Domain::Logs => machine.run::<LogSum, Max<true>>()?,
+            Domain::Weights => interpreter.run::<Sum, Max<false>>()?,
+            Domain::Logs => interpreter.run::<LogSum, Max<true>>()?,
         };
         Ok(Sweep { program: self, domain, log_mass, workspace })
     }
@@ -129,7 +130,7 @@ impl Sweep<'_> {
     }
 }
 
-struct Machine<'a> {
+struct Interpreter<'a> {
     program: &'a Program,
     entries: &'a mut [f64],
     scales: &'a mut [Scale],
@@ -139,9 +140,9 @@ struct Machine<'a> {
     run: &'a Run,
 }
 
-impl Machine<'_> {
+impl Interpreter<'_> {
     /// Returns the log of the root's total.
-    fn run<S: Algebra, M: Algebra>(&mut self) -> Result<f64> {
+    fn run<S: Semiring, M: Semiring>(&mut self) -> Result<f64> {
         let Program { steps, n_forward, slots, root, .. } = self.program;
         self.entries[0] = if S::IS_LOG { 0.0 } else { 1.0 };
         self.scales.fill(Scale::default());
@@ -160,14 +161,14 @@ impl Machine<'_> {
     }
 
     /// Returns false at a table of zeros.
-    fn run_steps<S: Algebra, M: Algebra>(&mut self, steps: &[Step]) -> Result<bool> {
+    fn run_steps<S: Semiring, M: Semiring>(&mut self, steps: &[Instruction]) -> Result<bool> {
         for step in steps {
             let slot = match *step {
-                Step::Load(ref leaf) => self.load::<S>(leaf),
-                Step::Contract { loops, parts, slots, is_max: false } => {
+                Instruction::Load(ref leaf) => self.load::<S>(leaf),
+                Instruction::Contract { loops, parts, slots, is_max: false } => {
                     self.contract::<S>(loops, parts, slots)?
                 }
-                Step::Contract { loops, parts, slots, is_max: true } => {
+                Instruction::Contract { loops, parts, slots, is_max: true } => {
                     self.contract::<M>(loops, parts, slots)?
                 }
             };
@@ -179,12 +180,12 @@ impl Machine<'_> {
     }
 
     #[inline(always)]
-    fn load<A: Algebra>(&mut self, leaf: &Leaf) -> usize {
+    fn load<S: Semiring>(&mut self, leaf: &Leaf) -> usize {
         let entries = &mut self.entries[self.program.slots[leaf.slot].range.clone()];
         let first: usize =
             leaf.sliced.iter().map(|&(place, stride)| self.states[place] * stride).sum();
         let values = &leaf.values[first..][..entries.len()];
-        if A::IS_LOG {
+        if S::IS_LOG {
             entries
                 .iter_mut()
                 .zip(values)
@@ -195,12 +196,12 @@ impl Machine<'_> {
         for &(variable, stride, size) in leaf.hosted.iter().filter(|_| !self.observed.is_empty()) {
             if let Some(state) = self.observed[variable] {
                 for block in entries.chunks_exact_mut(stride * size) {
-                    block[..state * stride].fill(A::ZERO);
-                    block[(state + 1) * stride..].fill(A::ZERO);
+                    block[..state * stride].fill(S::ZERO);
+                    block[(state + 1) * stride..].fill(S::ZERO);
                 }
             }
         }
-        if !A::IS_LOG {
+        if !S::IS_LOG {
             let weights = leaf.weights();
             let is_whole = leaf.sliced.is_empty()
                 && leaf
@@ -215,7 +216,7 @@ impl Machine<'_> {
     }
 
     #[inline(always)]
-    fn contract<A: Algebra>(
+    fn contract<S: Semiring>(
         &mut self,
         loops: usize,
         parts: [usize; 3],
@@ -231,7 +232,7 @@ impl Machine<'_> {
         };
         // Scale so that the largest possible product is near 1.
         let (x, y) = (self.scales[slots[1]], self.scales[slots[2]]);
-        let exponent = if A::IS_LOG { 0 } else { x.extent.exponent() + y.extent.exponent() };
+        let exponent = if S::IS_LOG { 0 } else { x.extent.exponent() + y.extent.exponent() };
         let loops = &self.program.loops[loops];
         let contraction = Contraction {
             loops,
@@ -239,7 +240,7 @@ impl Machine<'_> {
             inputs: [input(left), input(right)],
             factor: power_of_two(-exponent),
         };
-        let extent = contraction.run::<A>(target, self.run)?;
+        let extent = contraction.run::<S>(target, self.run)?;
         self.scales[slots[0]] = Scale { log: x.log + y.log + f64::from(exponent) * LN_2, extent };
         if loops.work() >= 1 << 14 {
             self.run.advance(loops.work() as f64);

@@ -3,9 +3,9 @@
 
 use std::borrow::Cow;
 
-use super::algebra::{Algebra, Extent};
-use super::loops::{Access, Axis, Blocked, Loops};
-use super::pieces::{Spread, total};
+use super::broadcast::{Axis, Broadcast, total};
+use super::loops::{Access, Blocked, Loops};
+use super::semiring::{Extent, Semiring};
 use crate::Run;
 use crate::error::Result;
 
@@ -22,32 +22,32 @@ pub struct Contraction<'a> {
 
 impl Contraction<'_> {
     #[inline(always)]
-    pub fn run<A: Algebra>(&self, result: &mut [f64], run: &Run) -> Result<Extent> {
+    pub fn run<S: Semiring>(&self, result: &mut [f64], run: &Run) -> Result<Extent> {
         match self.loops {
             Loops::Listed(places) => {
                 let ([out, x, y], [left, right]) =
                     (self.parts.map(|part| part.min(2)), self.inputs);
-                result.fill(A::ZERO);
+                result.fill(S::ZERO);
                 for place in places {
                     let sum = &mut result[usize::from(place[out])];
-                    *sum = A::plus(
+                    *sum = S::plus(
                         *sum,
-                        A::times(left[usize::from(place[x])], right[usize::from(place[y])]),
+                        S::times(left[usize::from(place[x])], right[usize::from(place[y])]),
                     );
                 }
-                Ok(self.finish::<A>(result))
+                Ok(self.finish::<S>(result))
             }
-            Loops::Blocked(blocked) => self.run_blocked::<A>(blocked, result, run),
+            Loops::Blocked(blocked) => self.run_blocked::<S>(blocked, result, run),
         }
     }
 
     #[inline(always)]
-    fn finish<A: Algebra>(&self, values: &mut [f64]) -> Extent {
-        if A::IS_LOG { Extent::default() } else { Extent::scale(values, self.factor) }
+    fn finish<S: Semiring>(&self, values: &mut [f64]) -> Extent {
+        if S::IS_LOG { Extent::default() } else { Extent::scale(values, self.factor) }
     }
 
     #[inline(never)]
-    fn run_blocked<A: Algebra>(
+    fn run_blocked<S: Semiring>(
         &self,
         blocked: &Blocked,
         result: &mut [f64],
@@ -55,7 +55,7 @@ impl Contraction<'_> {
     ) -> Result<Extent> {
         let [out, x, y] = self.parts;
         let inputs = [(x, self.inputs[0]), (y, self.inputs[1])]
-            .map(|(part, values)| Input::new(values, &blocked.tables[part], blocked.block));
+            .map(|(part, values)| Operand::new(values, &blocked.tables[part], blocked.block));
         let (mut kept, mut summed) = (Vec::new(), Vec::new());
         for axis in &blocked.outer {
             let strides = [inputs[0].stride(axis.strides[x]), inputs[1].stride(axis.strides[y]), 0];
@@ -63,20 +63,20 @@ impl Contraction<'_> {
                 .push(Axis { size: axis.size, strides });
         }
         let access = &blocked.tables[out];
-        let nest = Nest {
+        let nest = LoopNest {
             contraction: self,
             block: blocked.block,
             inputs,
             kept,
             summed,
             piece: access.piece,
-            spread: access.spread.as_ref(),
+            broadcast: access.broadcast.as_ref(),
             run,
         };
         let run_pieces = |first, pieces: &mut [f64]| {
             run.simd().vectorize(
                 #[inline(always)]
-                |_| nest.run::<A>(first, pieces),
+                |_| nest.run::<S>(first, pieces),
             )
         };
         if run.threads() == 1 || blocked.work < 8 * WORK_PER_TASK {
@@ -97,26 +97,26 @@ impl Contraction<'_> {
     }
 }
 
-struct Input<'a> {
+struct Operand<'a> {
     values: Cow<'a, [f64]>,
     piece: usize,
     /// Set if each piece must be expanded as it is read.
-    spread: Option<&'a Spread>,
+    broadcast: Option<&'a Broadcast>,
     /// How many times longer expanding has made the table.
     growth: usize,
 }
 
-impl<'a> Input<'a> {
+impl<'a> Operand<'a> {
     fn new(values: &'a [f64], access: &'a Access, block: usize) -> Self {
-        let (piece, spread) = (access.piece, access.spread.as_ref());
-        let Some(spread) = spread.filter(|_| access.is_worth_expanding) else {
-            return Self { values: values.into(), piece, spread, growth: 1 };
+        let (piece, broadcast) = (access.piece, access.broadcast.as_ref());
+        let Some(broadcast) = broadcast.filter(|_| access.is_worth_expanding) else {
+            return Self { values: values.into(), piece, broadcast, growth: 1 };
         };
         let mut expanded = vec![0.0; values.len() / piece * block];
         for (piece, block) in values.chunks_exact(piece).zip(expanded.chunks_exact_mut(block)) {
-            spread.expand(piece, block);
+            broadcast.expand(piece, block);
         }
-        Self { values: expanded.into(), piece: block, spread: None, growth: block / piece }
+        Self { values: expanded.into(), piece: block, broadcast: None, growth: block / piece }
     }
 
     fn stride(&self, stride: usize) -> usize {
@@ -127,9 +127,9 @@ impl<'a> Input<'a> {
     #[inline(always)]
     fn read<'b>(&'b self, offset: usize, buffer: &'b mut Buffer) -> &'b [f64] {
         let piece = &self.values[offset..][..self.piece];
-        let Some(spread) = self.spread else { return piece };
+        let Some(broadcast) = self.broadcast else { return piece };
         if buffer.offset.replace(offset) != Some(offset) {
-            spread.expand(piece, &mut buffer.values);
+            broadcast.expand(piece, &mut buffer.values);
         }
         &buffer.values
     }
@@ -141,24 +141,24 @@ struct Buffer {
     offset: Option<usize>,
 }
 
-struct Nest<'a> {
+struct LoopNest<'a> {
     contraction: &'a Contraction<'a>,
     block: usize,
-    inputs: [Input<'a>; 2],
+    inputs: [Operand<'a>; 2],
     /// The outer variables that the result has, and those that it lacks, with the inputs' strides.
     kept: Vec<Axis>,
     summed: Vec<Axis>,
     piece: usize,
-    spread: Option<&'a Spread>,
+    broadcast: Option<&'a Broadcast>,
     run: &'a Run,
 }
 
-impl Nest<'_> {
+impl LoopNest<'_> {
     /// Computes some pieces of the result, from piece number `first` on.
     #[inline(always)]
-    fn run<A: Algebra>(&self, first: usize, result: &mut [f64]) -> Result<Extent> {
+    fn run<S: Semiring>(&self, first: usize, result: &mut [f64]) -> Result<Extent> {
         let [mut left_buffer, mut right_buffer] = self.inputs.each_ref().map(|input| Buffer {
-            values: vec![0.0; input.spread.map_or(0, |_| self.block)],
+            values: vec![0.0; input.broadcast.map_or(0, |_| self.block)],
             offset: None,
         });
         let is_direct = self.piece == self.block;
@@ -176,22 +176,22 @@ impl Nest<'_> {
                     let right =
                         self.inputs[1].read(kept.offsets[1] + summed.offsets[1], &mut right_buffer);
                     match std::mem::take(&mut is_first) {
-                        true => multiply::<A>(sums, left, right, |_, product| product),
-                        false => multiply::<A>(sums, left, right, A::plus),
+                        true => multiply::<S>(sums, left, right, |_, product| product),
+                        false => multiply::<S>(sums, left, right, S::plus),
                     }
                     self.run.check()?;
                     if !summed.advance() {
                         break;
                     }
                 }
-                match self.spread {
-                    Some(spread) => spread.reduce::<A>(&block_sums, piece),
+                match self.broadcast {
+                    Some(broadcast) => broadcast.reduce::<S>(&block_sums, piece),
                     None if is_direct => {}
-                    None => piece[0] = total::<A>(&block_sums),
+                    None => piece[0] = total::<S>(&block_sums),
                 }
                 kept.advance();
             }
-            extent = extent.join(self.contraction.finish::<A>(pieces));
+            extent = extent.join(self.contraction.finish::<S>(pieces));
         }
         Ok(extent)
     }
@@ -199,7 +199,7 @@ impl Nest<'_> {
 
 /// Each input is a block or a single value.
 #[inline(always)]
-fn multiply<A: Algebra>(
+fn multiply<S: Semiring>(
     sums: &mut [f64],
     left: &[f64],
     right: &[f64],
@@ -208,17 +208,17 @@ fn multiply<A: Algebra>(
     match (left, right) {
         (&[a], &[b]) => {
             for sum in sums {
-                *sum = add(*sum, A::times(a, b));
+                *sum = add(*sum, S::times(a, b));
             }
         }
         (&[single], block) | (block, &[single]) => {
             for (sum, &value) in sums.iter_mut().zip(block) {
-                *sum = add(*sum, A::times(value, single));
+                *sum = add(*sum, S::times(value, single));
             }
         }
         _ => {
             for (sum, (&a, &b)) in sums.iter_mut().zip(left.iter().zip(right)) {
-                *sum = add(*sum, A::times(a, b));
+                *sum = add(*sum, S::times(a, b));
             }
         }
     }

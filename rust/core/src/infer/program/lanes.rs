@@ -3,9 +3,9 @@
 //! Tables are not scaled here. A lane in which any entry leaves a safe range gives no answer, and
 //! its set takes the ordinary way.
 
-use super::algebra::FLOOR;
 use super::loops::Loops;
-use super::{Program, Step};
+use super::semiring::FLOOR;
+use super::{Instruction, Program};
 use crate::Run;
 
 pub const LANES: usize = 8;
@@ -33,20 +33,22 @@ impl<'a> LaneProgram<'a> {
     pub fn new(program: &'a Program) -> Option<Self> {
         if program.loops.iter().map(Loops::work).sum::<usize>() > MAX_WORK
             || !program.sliced.is_empty()
-            || program.steps[program.n_forward..].iter().any(|step| matches!(step, Step::Load(_)))
+            || program.steps[program.n_forward..]
+                .iter()
+                .any(|step| matches!(step, Instruction::Load(_)))
         {
             return None;
         }
         let (mut products, mut log_scale) = (Vec::new(), 0.0);
         for step in &program.steps {
             products.push(match step {
-                Step::Load(leaf) => {
+                Instruction::Load(leaf) => {
                     log_scale += Some(leaf.weights())
                         .filter(|weights| !weights.extent.was_raised)?
                         .log_scale;
                     Vec::new()
                 }
-                Step::Contract { loops, parts, slots, .. } => {
+                Instruction::Contract { loops, parts, slots, .. } => {
                     let mut places = program.loops[*loops].places();
                     places.sort_by_key(|place| place[parts[0]]);
                     let entry = |place: &[usize; 3], table: usize| {
@@ -72,7 +74,7 @@ impl<'a> LaneProgram<'a> {
                 let (mut least, mut largest) = ([1.0; LANES], [1.0; LANES]);
                 for (step, products) in self.program.steps.iter().zip(&self.products) {
                     match step {
-                        Step::Load(leaf) => {
+                        Instruction::Load(leaf) => {
                             let table = &mut entries[self.program.slots[leaf.slot].range.clone()];
                             table
                                 .iter_mut()
@@ -92,7 +94,7 @@ impl<'a> LaneProgram<'a> {
                                 }
                             }
                         }
-                        Step::Contract { slots, .. } => {
+                        Instruction::Contract { slots, .. } => {
                             let result = self.program.slots[slots[0]].range.clone();
                             let sums = products.chunks_exact(products.len() / result.len());
                             for (place, terms) in result.zip(sums) {

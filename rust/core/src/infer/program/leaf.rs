@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
-use super::algebra::{Extent, FLOOR};
+use super::semiring::{Extent, FLOOR};
 
 pub struct Leaf {
     pub slot: usize,
@@ -13,11 +13,11 @@ pub struct Leaf {
     pub sliced: Vec<(usize, usize)>,
     /// The variables whose evidence is entered here, with their strides and sizes.
     pub hosted: Vec<(usize, usize, usize)>,
-    pub weights: OnceLock<Weights>,
+    pub weights: OnceLock<ScaledWeights>,
 }
 
 /// The values as weights that a contraction can take.
-pub struct Weights {
+pub struct ScaledWeights {
     pub values: Arc<[f64]>,
     pub log_scale: f64,
     pub extent: Extent,
@@ -25,11 +25,11 @@ pub struct Weights {
 
 impl Leaf {
     #[inline]
-    pub fn weights(&self) -> &Weights {
+    pub fn weights(&self) -> &ScaledWeights {
         self.weights.get_or_init(|| {
             let is_tame = |&value: &f64| (value.to_bits() == 0) | ((1e-100..1e25).contains(&value));
             if !self.is_log && self.values.iter().fold(true, |all, value| all & is_tame(value)) {
-                return Weights {
+                return ScaledWeights {
                     values: self.values.clone(),
                     log_scale: 0.0,
                     extent: Extent::of(&self.values),
@@ -44,7 +44,7 @@ impl Leaf {
             };
             let mut values: Vec<_> = logs.map(weight).collect();
             let extent = Extent::scale(&mut values, 1.0);
-            Weights { values: values.into(), log_scale, extent }
+            ScaledWeights { values: values.into(), log_scale, extent }
         })
     }
 }

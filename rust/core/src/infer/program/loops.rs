@@ -5,7 +5,7 @@
 
 use std::ops::Add;
 
-use super::pieces::Spread;
+use super::broadcast::{Axis, Broadcast};
 
 /// Up to this many products, a plain list of them beats any loop nest.
 const MAX_LISTED: usize = 96;
@@ -14,13 +14,6 @@ const MAX_BLOCK: usize = 1024;
 const MAX_EXPANDED: usize = 1 << 14;
 const CYCLES_PER_BLOCK: f64 = 45.0;
 const CYCLES_PER_RUN: f64 = 2.5;
-
-/// A variable's number of states and its stride in each table, 0 where the table lacks it.
-#[derive(Clone, Copy)]
-pub struct Axis {
-    pub size: usize,
-    pub strides: [usize; 3],
-}
 
 pub enum Loops {
     /// The place of each product in each table.
@@ -42,7 +35,7 @@ pub struct Blocked {
 pub struct Access {
     pub piece: usize,
     /// `None` if the piece is one entry, or the whole block.
-    pub spread: Option<Spread>,
+    pub broadcast: Option<Broadcast>,
     pub is_worth_expanding: bool,
 }
 
@@ -79,7 +72,7 @@ impl Loops {
                 .product::<usize>()
         };
         let (sizes, runs) =
-            ([0, 1, 2].map(size_in), [0, 1, 2].map(|table| Spread::run_of(axes, table).1));
+            ([0, 1, 2].map(size_in), [0, 1, 2].map(|table| Broadcast::run_of(axes, table).1));
         let expanded =
             |table: usize, block: usize, pieces: [usize; 3]| sizes[table] / pieces[table] * block;
         let is_worth_expanding = |expanded: usize| expanded <= MAX_EXPANDED.min(work / 4);
@@ -106,11 +99,11 @@ impl Loops {
         }
         let (_, split, block, pieces) = best;
         let tables = [0, 1, 2].map(|table| {
-            let spread = (pieces[table] != 1 && pieces[table] != block)
-                .then(|| Spread::new(&axes[split..], table));
+            let broadcast = (pieces[table] != 1 && pieces[table] != block)
+                .then(|| Broadcast::new(&axes[split..], table));
             let is_worth_expanding =
-                spread.is_some() && is_worth_expanding(expanded(table, block, pieces));
-            Access { piece: pieces[table], spread, is_worth_expanding }
+                broadcast.is_some() && is_worth_expanding(expanded(table, block, pieces));
+            Access { piece: pieces[table], broadcast, is_worth_expanding }
         });
         let mut outer: Vec<Axis> = Vec::new();
         for &axis in &axes[..split] {

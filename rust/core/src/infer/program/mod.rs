@@ -1,6 +1,6 @@
 //! A tree turned into a flat list of steps on one stretch of memory.
 
-pub mod algebra;
+mod broadcast;
 mod compile;
 mod execute;
 mod kernel;
@@ -8,7 +8,7 @@ mod lanes;
 mod leaf;
 mod loops;
 mod memory;
-mod pieces;
+mod semiring;
 
 use std::ops::Range;
 
@@ -37,7 +37,7 @@ pub struct Slot {
 /// The slot of the constant 1, which makes a contraction of a sum over one table.
 const ONE: usize = 0;
 
-enum Step {
+enum Instruction {
     Load(Leaf),
     Contract { loops: usize, parts: [usize; 3], slots: [usize; 3], is_max: bool },
 }
@@ -59,7 +59,7 @@ pub struct Program {
     pub marginals: Vec<Option<usize>>,
     /// In the order made.
     pub choices: Vec<Choice>,
-    steps: Vec<Step>,
+    steps: Vec<Instruction>,
     /// The steps from here on are the pass back.
     n_forward: usize,
     loops: Vec<Loops>,

@@ -8,16 +8,15 @@ use rand::SeedableRng;
 
 use super::{Law, add_random_table, brute_force, chi_square, log_weight};
 use crate::Run;
+use crate::csp::{CompiledModel, PartialAssignment, UNSET};
 use crate::graph::{Evidence, FactorGraph};
 use crate::math::random::{AliasTable, Rng, below};
-use crate::sample::bridge::{Bridges, Walker};
-use crate::sample::factored::{Board, FactoredKernel, Model, Plans};
-use crate::sample::function::{ArchiveBridges, Function, FunctionKernel};
-use crate::sample::jumps::Proposal;
-use crate::sample::kernel::Kernel;
-use crate::sample::moves::Arm;
-use crate::sample::tuning::Chain;
-use crate::sample::{Move, UNSET};
+use crate::sample::moves::{
+    ArchiveBridges, Arm, Bridges, FactoredKernel, FunctionKernel, Kernel, Move, MovePlans,
+    Proposal, Walker,
+};
+use crate::sample::oracle::Function;
+use crate::sample::warm_up::Chain;
 
 const REPLICATES: usize = 12_000;
 const LIMIT: f64 = 4.0;
@@ -109,8 +108,8 @@ fn test_tuned_mix<K: Kernel>(kernel: K, law: &Law, place: impl Fn(&mut K, &[u32]
     assert!(statistic < LIMIT && has_moved, "{statistic}");
 }
 
-fn model_of(graph: &FactorGraph) -> Arc<Model> {
-    let model = Model::new(graph, &Evidence::default()).unwrap();
+fn model_of(graph: &FactorGraph) -> Arc<CompiledModel> {
+    let model = CompiledModel::new(graph, &Evidence::default()).unwrap();
     assert_eq!(model.sizes, graph.cardinalities());
     Arc::new(model)
 }
@@ -126,10 +125,11 @@ fn every_move_on_a_graph_and_their_mix_keep_the_target_with_wrong_level_weights(
     let mut tested = BTreeSet::from([Move::Exact, Move::Refill]);
     for (graph, law) in targets() {
         let model = model_of(&graph);
-        let plans = Plans::new(&model, &run).unwrap();
+        let plans = MovePlans::new(&model, &run).unwrap();
         let mut kernel = FactoredKernel::new(&model, &plans, None, rng, &run).unwrap();
         kernel.walker.spoil(rng);
-        let place = |kernel: &mut FactoredKernel, state: &[u32]| assert!(kernel.board.load(state));
+        let place =
+            |kernel: &mut FactoredKernel, state: &[u32]| assert!(kernel.partial.load(state));
         tested.extend(test_arms(&mut kernel, &law, place));
         test_tuned_mix(kernel, &law, place);
     }
@@ -170,12 +170,13 @@ fn bridges_over_an_archive_keep_the_target() {
 #[test]
 fn the_test_fails_a_move_without_its_acceptance_step() {
     let (graph, law) = targets().nth(1).unwrap();
-    let (mut board, mut proposal) = (Board::new(&model_of(&graph)), Proposal::default());
+    let (mut partial, mut proposal) =
+        (PartialAssignment::new(&model_of(&graph)), Proposal::default());
     let (statistic, _) = test(&law, &mut Rng::seed_from_u64(0), |start, rng| {
-        board.load(start);
+        partial.load(start);
         proposal.swap(start, graph.cardinalities(), below(rng, 5), below(rng, 5));
-        board.change(&proposal.changes, |_| true);
-        board.values.clone()
+        partial.change(&proposal.changes, |_| true);
+        partial.values.clone()
     });
     assert!(statistic > 10.0 * LIMIT, "{statistic}");
 }

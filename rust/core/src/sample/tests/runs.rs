@@ -6,9 +6,14 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use proptest::prelude::*;
 
 use super::{brute_force, chi_square, log_weight, random_graph};
+use crate::csp::UNSET;
 use crate::graph::{Evidence, FactorGraph};
 use crate::infer::{self, Inference};
-use crate::sample::{BridgingChain, Move, Samples, Settings, Target, UNSET, sample, sample_into};
+use crate::sample::Settings;
+use crate::sample::driver::{Samples, sample, sample_into};
+use crate::sample::moves::Move;
+use crate::sample::stepping::BridgingChain;
+use crate::sample::target::Target;
 use crate::testing::seeded;
 use crate::{Error, Run};
 
