@@ -20,6 +20,7 @@ lint: $(VENV)/.built $(VENV)/.dev
 	RUSTDOCFLAGS='-D warnings' cargo doc --locked --no-deps -p bitlore
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
+	$(BIN)/lint-imports
 	$(BIN)/mypy
 	$(BIN)/python -m mypy.stubtest bitlore._core
 

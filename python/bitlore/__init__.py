@@ -4,6 +4,7 @@ import sys
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from bitlore import infer
 from bitlore._base.errors import (
     BitloreError,
     ImpossibleEvidenceError,
@@ -33,6 +34,7 @@ from bitlore.graph import (
 from bitlore.infer import Assignment, Explanation, Inference, Marginals
 from bitlore.mcm import MCM, best_mcm, fit_mcm
 from bitlore.originals.basis_files import read_basis, write_basis_files
+from bitlore.originals.marginal_search import Trial, run_experiment
 from bitlore.sampling import BridgingChain, Samples, sample
 
 if TYPE_CHECKING:
@@ -87,6 +89,8 @@ __all__ = [
 ]
 
 sys.meta_path.append(MovedModules())
+# The experiment is built on `infer`, so that package cannot import it.
+vars(infer).update(Trial=Trial, run_experiment=run_experiment)
 
 # These import scikit-learn, which takes a second.
 _LAZY = {

@@ -27,3 +27,15 @@ class InputWarning(UserWarning):
 
 class MixingWarning(UserWarning):
     """A sampler's chains disagree, never move or mix slowly, so its draws cannot be trusted."""
+
+
+# Tracebacks and pickles then give the names by which users know these.
+for _kind in (
+    BitloreError,
+    InputError,
+    ImpossibleEvidenceError,
+    LimitError,
+    InputWarning,
+    MixingWarning,
+):
+    _kind.__module__ = "bitlore"

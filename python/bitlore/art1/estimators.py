@@ -23,6 +23,8 @@ from bitlore.data.vocabulary import Vocabulary
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+    from bitlore.plot import Where
+
 
 class _Estimator(Saved, BaseEstimator):  # type: ignore[misc]
     _network: Network
@@ -67,12 +69,11 @@ class _Estimator(Saved, BaseEstimator):  # type: ignore[misc]
     def cluster_centers_(self) -> NDArray[np.uint8]:
         return self.network_.prototypes
 
-    def plot(self, shape: tuple[int, int] | None = None, max_clusters: int = 60) -> "Figure":
+    def plot(
+        self, shape: tuple[int, int] | None = None, max_clusters: int = 60, *, ax: "Where" = None
+    ) -> "Figure":
         """Draw the prototypes of the largest clusters, as images if the rows have a `shape`."""
-        from bitlore.plot.art1 import plot_prototypes
-
-        check_is_fitted(self)
-        return plot_prototypes(self._network, shape, max_clusters)
+        return self.network_.plot(shape, max_clusters, ax=ax)
 
     def _learn(
         self, X: Table, y: ArrayLike | None, *, is_partial: bool, classes: ArrayLike | None = None

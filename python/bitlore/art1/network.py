@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, fields, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -16,6 +16,11 @@ from bitlore.art1.settings import Settings
 from bitlore.data.categories import Categories
 from bitlore.data.converting import Rows, Table, as_rows, rows_shape
 from bitlore.data.vocabulary import Vocabulary
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from bitlore.plot import Where
 
 
 def vocabulary_for(X: Table, settings: Settings) -> Vocabulary | None:
@@ -83,6 +88,24 @@ class Network:
             raise InputError("this network is untrained; use the one that fit returns")
         with running(n_threads, progress) as runner:
             return self._predict_rows(self._pack(X, runner), flag("reject", reject), runner)
+
+    def plot(
+        self, shape: tuple[int, int] | None = None, max_clusters: int = 60, *, ax: "Where" = None
+    ) -> "Figure":
+        """As `ART1.plot`."""
+        from bitlore.plot import plot_prototypes
+
+        return plot_prototypes(
+            self.prototypes,
+            self.sizes,
+            self.settings.vigilance,
+            complement=self.settings.complement,
+            classes=None if self.classes is None else self.classes[self.majorities],
+            bit_names=self.bit_names,
+            shape=shape,
+            max_clusters=max_clusters,
+            ax=ax,
+        )
 
     def _pack(self, X: Table, runner: _core.Runner) -> Rows:
         rows = as_rows(X, runner)

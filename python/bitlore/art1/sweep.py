@@ -15,6 +15,8 @@ from bitlore.data.converting import Table, as_rows, check_names, column_names, r
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+    from bitlore.plot import Where
+
 
 @dataclass(frozen=True, eq=False)
 class VigilanceSweep:
@@ -30,10 +32,11 @@ class VigilanceSweep:
     accuracy: NDArray[np.float64] | None
     test_accuracy: NDArray[np.float64] | None
 
-    def plot(self) -> "Figure":
+    def plot(self, *, ax: "Where" = None) -> "Figure":
+        """Draw the number of clusters against vigilance, and below it the accuracy."""
         from bitlore.plot import plot_sweep
 
-        return plot_sweep(self)
+        return plot_sweep(**vars(self), ax=ax)
 
 
 def sweep_vigilance(

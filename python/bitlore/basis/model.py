@@ -18,6 +18,8 @@ from bitlore.data.converting import Table, as_bits, as_counts, check_names, colu
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+    from bitlore.plot import Where
+
 Operators = tuple[tuple[int, ...], ...]
 
 
@@ -135,11 +137,14 @@ class Basis(_saving.SavedValue):
             scores = _core.score(self._pack(X, runner), as_counts(weights), self._linear, runner)
         return Basis(**scores, names=self.names or column_names(X))
 
-    def plot(self) -> Figure:
+    def plot(self, *, ax: Where = None) -> Figure:
         """Draw which variables each operator joins, beside its bias. Needs `bitlore[plot]`."""
         from bitlore.plot import plot_basis
 
-        return plot_basis(self)
+        if not self.n_rows:
+            return plot_basis(self.operators, self.names, ax=ax)
+        title = f"Log-likelihood {self.log_likelihood_per_row:.4f} per row"
+        return plot_basis(self.operators, self.names, self.bias, title, ax=ax)
 
     def _pack(self, X: Table, runner: _core.Runner) -> _core.Bits:
         bits = as_bits(X, runner, self._check_width)

@@ -14,10 +14,9 @@ from sklearn.utils.validation import check_is_fitted
 
 from bitlore._base.errors import InputError
 from bitlore._base.estimators import fitted_state
-from bitlore._base.files import PathLike, about, check_replaceable
+from bitlore._base.files import PathLike, about, check_replaceable, reading
 from bitlore._base.running import ProgressOption, reporting
-from bitlore._loading import load
-from bitlore._saving import Saved
+from bitlore._saving import Saved, from_bytes
 from bitlore.btn.arguments import draw_seed
 from bitlore.btn.devices import Device, find_device, moved
 from bitlore.btn.inputs import Inputs, encode_labels
@@ -32,6 +31,8 @@ from bitlore.graph import FactorGraph
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+    from bitlore.plot import Where
 
 
 class BTNClassifier(Saved, ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -150,7 +151,8 @@ class BTNClassifier(Saved, ClassifierMixin, BaseEstimator):  # type: ignore[misc
         if not Path(path).exists():
             return new
         try:
-            saved = load(path)._model
+            with reading(path) as stream:
+                saved = from_bytes(stream.read())._model
         except (AttributeError, InputError) as error:
             raise InputError(f"{path}: this is no checkpoint; choose another name") from error
         with about(path):
@@ -206,21 +208,21 @@ class BTNClassifier(Saved, ClassifierMixin, BaseEstimator):  # type: ignore[misc
         outputs = prediction.outputs_without_each(network, values)
         return self._model.calibration.log_probabilities(outputs, values.isnan().numpy().mean())
 
-    def plot(self) -> "Figure":
+    def plot(self, *, ax: "Where" = None) -> "Figure":
         """Draw the learning curves. Needs the extra `plot`."""
         from bitlore.plot import plot_history
 
         check_is_fitted(self)
-        return plot_history(self.history_)
+        return plot_history(self.history_, ax=ax)
 
-    def plot_influence(self, x: Table) -> "Figure":
+    def plot_influence(self, x: Table, *, ax: "Where" = None) -> "Figure":
         """Draw which values of one input moved its prediction. Needs the extra `plot`."""
         from bitlore.plot import plot_influence
 
         network, values = self._prepare_one(x)
         logs = self._logs_without_each(network, values)[0]
         title = f"{self.classes_[logs.argmax()]}, with probability {np.exp(logs.max()):.3f}"
-        return plot_influence(values[0].numpy(), self.influence(x), title, self._model.names)
+        return plot_influence(values[0].numpy(), self.influence(x), title, self._model.names, ax=ax)
 
     def _prepare(self, X: Table, device: torch.device) -> tuple[Network, Rows]:
         check_is_fitted(self)

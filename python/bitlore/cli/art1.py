@@ -253,9 +253,7 @@ def _save_and_plot(network: Network, options: Namespace) -> None:
         estimator = bitlore.ART1 if network.classes is None else bitlore.ART1Classifier
         estimator.from_network(network).save(options.save)
     if options.plot:
-        from bitlore.plot.art1 import plot_prototypes
-
-        common.save_plot(lambda: plot_prototypes(network, options.shape), options.plot)
+        common.save_plot(lambda: network.plot(options.shape), options.plot)
 
 
 def _table(network: Network, results: dict[str, Any]) -> Iterator[str]:

@@ -1,6 +1,6 @@
 """The variables of a table, a model or a result."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from numbers import Integral
@@ -45,6 +45,10 @@ class Variables:
     def name(self, variable: int) -> str:
         """A variable's name, or else its index."""
         return self.names[variable] if self.names else str(variable)
+
+    def states_of(self, variable: int) -> Sequence[Any]:
+        """A variable's states, or else their indices."""
+        return self.states[variable] if self.states else range(self.cardinalities[variable])
 
     def state_name(self, variable: int, state: int) -> str:
         """A state's value as text, or else its index."""

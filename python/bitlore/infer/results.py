@@ -18,7 +18,11 @@ from bitlore.data.variables import Variable, Variables
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+    from bitlore.plot import Where
+
 Floats = NDArray[np.float64]
+
+_MOST_PLOTTED = 60
 
 
 class Marginals(SavedValue, Sequence[Floats]):
@@ -62,15 +66,21 @@ class Marginals(SavedValue, Sequence[Floats]):
         rows = zip(np.atleast_2d(self._probabilities), totals, strict=True)
         return [Marginals(self.variables, row, log_partition) for row, log_partition in rows]
 
-    def plot(self, variables: Iterable[Variable] | None = None) -> Figure:
+    def plot(self, variables: Iterable[Variable] | None = None, *, ax: Where = None) -> Figure:
         """Draw a bar of states for each variable, by default the 60 least certain."""
         from bitlore.plot import plot_marginals
 
         if self._probabilities.ndim > 1:
             raise InputError("a plot shows one set of evidence; take it from split()")
-        return plot_marginals(
-            self, None if variables is None else self.variables.indices(variables)
-        )
+        title = "Marginals"
+        if variables is None:
+            by_certainty = np.argsort([shares.max() for shares in self], kind="stable")
+            variables = sorted(by_certainty[:_MOST_PLOTTED].tolist())
+            if len(self) > _MOST_PLOTTED:
+                title += f" of the {_MOST_PLOTTED} least certain of {len(self)} variables"
+        shown = self.variables.indices(variables)
+        names, states = [*map(self.variables.name, shown)], [*map(self.variables.states_of, shown)]
+        return plot_marginals([self[at] for at in shown], names, states, title, ax=ax)
 
     def __repr__(self) -> str:
         if self._probabilities.ndim > 1:
@@ -153,11 +163,14 @@ class Explanation(Assignment):
         states = {step.variable: step.state for step in taken}
         return cls(variables, states, log_value, taken, confidence, is_optimal)
 
-    def plot(self) -> Figure:
+    def plot(self, *, ax: Where = None) -> Figure:
         """Draw the entropy of each step."""
         from bitlore.plot import plot_explanation
 
-        return plot_explanation(self)
+        labels = [f"{name} = {state}" for name, state in self.named_states.items()]
+        proof = "proved optimal" if self.is_optimal else "not proved optimal"
+        title = f"Confidence {self.confidence:.3f}, {proof}"
+        return plot_explanation([step.entropy for step in self.steps], labels, title, ax=ax)
 
     def _state(self) -> dict[str, Any]:
         keys = ("steps", "log_value", "confidence", "is_optimal")

@@ -1,32 +1,35 @@
 """A Minimally Complex Model as a factor graph."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
+from bitlore.basis import Basis
 from bitlore.graph import FactorGraph
-from bitlore.mcm.model import MCM, Component
+from bitlore.mcm.component import Component
 
 _ALWAYS_FULL = 1 << 16
 
 
-def to_factor_graph(model: MCM) -> FactorGraph:
+def to_factor_graph(basis: Basis, tables: Sequence[Component], n_states: int) -> FactorGraph:
     """After the columns come the longer operators, and then a variable for each mixture."""
-    n, n_states, operators = len(model.basis), model.n_states, model.basis.operators
+    n, operators = len(basis), basis.operators
     longer = [element for element in range(n) if len(operators[element]) > 1]
     nodes = {element: operator[0] for element, operator in enumerate(operators)}
     nodes |= {element: node for node, element in enumerate(longer, n)}
-    mixed = [number for number, table in enumerate(model.tables) if _is_mixture(table, n_states)]
+    mixed = [number for number, table in enumerate(tables) if _is_mixture(table, n_states)]
     choosers = {number: node for node, number in enumerate(mixed, n + len(longer))}
 
-    names = model.basis.names
+    names = basis.names
     added = [f"operator {element}" for element in longer] + [
         f"pattern {number}" for number in mixed
     ]
     all_names = [*names, *added] if names and len({*names, *added}) == n + len(added) else None
-    sizes = [len(model.tables[number].counts) + 1 for number in mixed]
+    sizes = [len(tables[number].counts) + 1 for number in mixed]
     graph = FactorGraph([n_states] * (n + len(longer)) + sizes, all_names)
     for element in longer:
         graph.add_parity([*operators[element], nodes[element]])
-    for number, table in enumerate(model.tables):
+    for number, table in enumerate(tables):
         scope = [nodes[element] for element in table.variables]
         if number in choosers:
             _add_mixture(graph, choosers[number], scope, table, n_states)

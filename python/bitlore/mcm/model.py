@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,24 +15,15 @@ from bitlore._saving import SavedValue
 from bitlore.basis import Basis
 from bitlore.data.converting import Table, as_states, check_names
 from bitlore.graph import FactorGraph
+from bitlore.mcm.component import Component
+from bitlore.mcm.graph import to_factor_graph
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+    from bitlore.plot import Where
+
 _MOST_SAMPLED_CELLS = 2**33
-
-
-class Component(NamedTuple):
-    """Some variables, each pattern that they showed, and the rows with that pattern."""
-
-    variables: tuple[int, ...]
-    patterns: NDArray[np.uint8]
-    counts: NDArray[np.uint64]
-
-    def seen_share(self, n_states: int) -> float:
-        """N / (N + K/2): the model draws a row of the data so often, and otherwise any pattern."""
-        n_rows = int(self.counts.sum())
-        return float(2 * n_rows / (2 * n_rows + n_states ** len(self.variables)))
 
 
 class MCM(SavedValue):
@@ -139,18 +130,21 @@ class MCM(SavedValue):
 
     def to_factor_graph(self) -> FactorGraph:
         """The same distribution as a graph, whose first variables are the data's columns."""
-        from bitlore.mcm.graph import to_factor_graph
+        return to_factor_graph(self.basis, self.tables, self.n_states)
 
-        return to_factor_graph(self)
-
-    def plot(self, X: Table | None = None, shape: tuple[int, int] | None = None) -> "Figure":
+    def plot(
+        self, X: Table | None = None, shape: tuple[int, int] | None = None, *, ax: "Where" = None
+    ) -> "Figure":
         """Draw the components on the image grid, if the rows have a `shape`.
 
         Otherwise draw them over the correlations of the variables: in `X`, or else in the model.
         """
-        from bitlore.plot.mcm import plot_mcm
+        from bitlore.plot import plot_mcm
 
-        return plot_mcm(self, None if X is None or shape is not None else self._states(X), shape)
+        states = None if X is None or shape is not None else self._states(X)
+        title = f"{len(self.components)} components, log evidence {self.log_evidence:,.1f}"
+        operators, names = self.basis.operators, self.basis.operator_names
+        return plot_mcm(self.tables, operators, names, title, states=states, shape=shape, ax=ax)
 
     def _states(self, X: Table, n_threads: int | None = None) -> NDArray[np.uint8]:
         """Rows in the model's variables."""

@@ -9,7 +9,8 @@ from bitlore._base.errors import InputError
 from bitlore._base.running import ProgressOption, running
 from bitlore.basis import Basis, best_basis
 from bitlore.data.converting import Table, as_bits, as_states, column_names
-from bitlore.mcm.model import MCM, Component
+from bitlore.mcm.component import Component
+from bitlore.mcm.model import MCM
 
 METHODS = ("auto", "exact", "greedy")
 BASES = ("auto", "original", "best")

@@ -1,4 +1,4 @@
-"""Figures of results. They need matplotlib, which the extra `plot` installs."""
+"""Figures of arrays and plain values. They need matplotlib, which the extra `plot` installs."""
 
 from importlib.util import find_spec
 
@@ -8,15 +8,18 @@ if find_spec("matplotlib") is None:
         name="matplotlib",
     )
 
-from bitlore.plot.art1 import plot_sweep
+from bitlore.plot.art1 import plot_prototypes, plot_sweep
 from bitlore.plot.basis import plot_basis
 from bitlore.plot.btn import plot_history, plot_influence
 from bitlore.plot.confusion import plot_confusion
 from bitlore.plot.inference import plot_explanation, plot_marginals
+from bitlore.plot.mcm import plot_mcm
+from bitlore.plot.panels import Where
 from bitlore.plot.sampling import plot_samples
 from bitlore.plot.saving import figure_format, save_figure
 
 __all__ = [
+    "Where",
     "figure_format",
     "plot_basis",
     "plot_confusion",
@@ -24,6 +27,8 @@ __all__ = [
     "plot_history",
     "plot_influence",
     "plot_marginals",
+    "plot_mcm",
+    "plot_prototypes",
     "plot_samples",
     "plot_sweep",
     "save_figure",

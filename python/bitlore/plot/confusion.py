@@ -4,24 +4,25 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from matplotlib import pyplot
 from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
 from bitlore._base.text import printable
+from bitlore.plot.panels import Panels, Where
 
 _MOST_CLASSES_WITH_COUNTS = 25
 
 
-def plot_confusion(matrix: ArrayLike, classes: Sequence[object]) -> Figure:
+def plot_confusion(matrix: ArrayLike, classes: Sequence[object], *, ax: Where = None) -> Figure:
     """Draw counts of rows by true class (down) and prediction (across), shaded by share."""
     counts = np.asarray(matrix)
     n = len(counts)
     shares = counts / np.maximum(1, counts.sum(axis=1, keepdims=True))
     side = min(max(0.5 * n, 2.5), 11.0)
-    figure, axes = pyplot.subplots(figsize=(side + 2.2, side + 1.4), layout="constrained")
+    panels = Panels(ax, (side + 2.2, side + 1.4))
+    [axes] = panels.axes
     image = axes.imshow(shares, cmap="Blues", vmin=0, vmax=1)
-    figure.colorbar(image, label="share of the true class", shrink=0.8)
+    axes.figure.colorbar(image, label="share of the true class", shrink=0.8)
     labels = [printable(str(name), 24) for name in classes]
     style: dict[str, Any] = {"fontsize": min(10, 55 * side / n), "parse_math": False}
     axes.set_xticks(range(n), labels, rotation=90 if max(map(len, labels)) > 4 else 0, **style)
@@ -34,4 +35,4 @@ def plot_confusion(matrix: ArrayLike, classes: Sequence[object]) -> Figure:
             )
     accuracy = counts.trace() / max(1, counts.sum())
     axes.set(xlabel="predicted", ylabel="true", title=f"Accuracy {accuracy:.2%}")
-    return figure
+    return panels.figure

@@ -19,8 +19,11 @@ from bitlore.sampling.mixing import mixing_warnings
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+    from bitlore.plot import Where
+
 # Counting states copies the draws, this many cells at a time.
 _CELLS_AT_ONCE = 1 << 20
+_MOST_PLOTTED = 5
 
 
 class Samples(SavedValue):
@@ -130,11 +133,18 @@ class Samples(SavedValue):
             dims={"x": ["variable"]},
         )
 
-    def plot(self, variables: Iterable[Variable] | None = None) -> Figure:
+    def plot(self, variables: Iterable[Variable] | None = None, *, ax: Where = None) -> Figure:
         """Draw the traces and each chain's marginals, by default for the slowest variables."""
         from bitlore.plot import plot_samples
 
-        return plot_samples(self, None if variables is None else self.variables.indices(variables))
+        if variables is None:
+            is_constant = (self.draws == self.draws[0, 0]).all(axis=(0, 1))
+            variables = sorted(np.lexsort((self.ess, is_constant))[:_MOST_PLOTTED].tolist())
+        shown, known = self.variables.indices(variables), self.variables.names
+        names = [known[at] if known else f"variable {at}" for at in shown]
+        states = [self.variables.states_of(at) for at in shown]
+        titles = [f"ESS {self.ess[at]:.0f}, R-hat {self.r_hat[at]:.2f}" for at in shown]
+        return plot_samples(self.log_probs, self.draws[..., shown], names, states, titles, ax=ax)
 
     def _diagnose(self, runner: _core.Runner | None = None) -> tuple[Floats, Floats]:
         """ESS and R-hat of each variable, and after cluster moves, of each equalling another.
