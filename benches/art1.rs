@@ -2,7 +2,7 @@
 #![allow(missing_docs)]
 
 use bitlore::Run;
-use bitlore::art1::{Settings, fit, predict};
+use bitlore::art1::{Options, fit, predict};
 use bitlore::bits::BitMatrix;
 use criterion::{Criterion, Throughput, criterion_group, criterion_main};
 use rand::prelude::*;
@@ -29,14 +29,13 @@ fn art1(criterion: &mut Criterion) {
         ("sparse", 100_000, 2_048, 3_000, 0.02, false),
     ] {
         let rows = noisy_copies(n_rows, width, n_kinds, density, &run);
-        let settings =
-            Settings { vigilance: 0.6, max_passes: 1, complement, ..Settings::default() };
-        let fitted = || fit((&rows).into(), None, settings, &run).unwrap();
+        let options = Options::default().vigilance(0.6).max_passes(1).complement(complement);
+        let fitted = || fit((&rows).into(), None, options, &run).unwrap();
         let prototypes = fitted().network.prototypes;
         group.throughput(Throughput::Elements(n_rows as u64));
         group.bench_function(format!("{name}/fit"), |bencher| bencher.iter(fitted));
         group.bench_function(format!("{name}/predict"), |bencher| {
-            bencher.iter(|| predict(prototypes.clone(), (&rows).into(), settings, false, &run));
+            bencher.iter(|| predict(prototypes.clone(), (&rows).into(), options, false, &run));
         });
     }
     group.finish();

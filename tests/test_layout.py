@@ -12,14 +12,7 @@ LAYERS = {"data": 1, "graph": 2, "csp": 3}
 LAYERS |= dict.fromkeys(["art1", "basis", "btn", "infer", "mcm", "sample"], 4)
 AMONG_METHODS = {("mcm", "basis"), ("sample", "infer")}
 EXEMPT = {
-    "art1",
-    "basis",
-    "bits",
-    "btn",
     "data",
-    "mcm",
-    "run",
-    "shards",
 }
 
 NOT_CODE = r"""//[^\n]*|'(?:\\.|[^'\\])'|\br(#*)".*?"\1|"(?:\\.|[^"\\])*\""""

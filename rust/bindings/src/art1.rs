@@ -39,11 +39,15 @@ pub struct Settings {
     uncommitted_test: bool,
 }
 
-impl From<Settings> for art1::Settings {
+impl From<Settings> for art1::Options {
     fn from(settings: Settings) -> Self {
-        let Settings { vigilance, beta, max_passes, min_fluctuation, complement, uncommitted_test } =
-            settings;
-        Self { vigilance, beta, max_passes, min_fluctuation, complement, uncommitted_test }
+        Self::default()
+            .vigilance(settings.vigilance)
+            .beta(settings.beta)
+            .max_passes(settings.max_passes)
+            .min_fluctuation(settings.min_fluctuation)
+            .complement(settings.complement)
+            .uncommitted_test(settings.uncommitted_test)
     }
 }
 
@@ -65,7 +69,10 @@ pub struct Fit<'py> {
 }
 
 impl<'py> Fit<'py> {
-    fn new(py: Python<'py>, art1::Fit { network, labels, history }: art1::Fit) -> PyResult<Self> {
+    fn new(
+        py: Python<'py>,
+        art1::Fit { network, labels, history, .. }: art1::Fit,
+    ) -> PyResult<Self> {
         let shape = [network.prototypes.n_rows(), network.prototypes.n_columns().div_ceil(64)];
         Ok(Self {
             prototypes: network.prototypes.words().to_pyarray(py).reshape(shape)?,
@@ -80,7 +87,7 @@ impl<'py> Fit<'py> {
 
 #[pyfunction]
 pub fn check_art1(settings: Settings) -> PyResult<()> {
-    art1::Settings::from(settings).check().or_raise()
+    art1::Options::from(settings).check().or_raise()
 }
 
 #[pyfunction]
@@ -93,7 +100,7 @@ pub fn fit_art1<'py>(
 ) -> PyResult<Vec<Fit<'py>>> {
     let (rows, n_cells) = rows.view()?;
     let classes = classes.as_ref().map(|array| array.as_slice()).transpose()?;
-    let settings: Vec<art1::Settings> = settings.into_iter().map(Into::into).collect();
+    let settings: Vec<art1::Options> = settings.into_iter().map(Into::into).collect();
     let size = settings.iter().map(|each| each.max_passes).sum::<usize>().saturating_mul(n_cells);
     let fits = runner.call_sized(py, size, |run| art1::fit_each(rows, classes, &settings, run))?;
     fits.into_iter().map(|fit| Fit::new(py, fit)).collect()
@@ -110,8 +117,7 @@ pub fn extend_art1<'py>(
     runner: &Runner,
 ) -> PyResult<Fit<'py>> {
     let ((rows, n_cells), (of_rows, of_clusters)) = (rows.view()?, classes.unzip());
-    let network =
-        Network { prototypes: prototypes.to_matrix()?, classes: of_clusters.unwrap_or_default() };
+    let network = Network::new(prototypes.to_matrix()?, of_clusters.unwrap_or_default());
     let size = n_cells + prototypes.0.len();
     let job =
         |run: &_| art1::partial_fit(Some(network), rows, of_rows.as_deref(), settings.into(), run);

@@ -1,30 +1,15 @@
-//! Bases and their search. An operator crosses over as a list of column indices.
+//! Bases and their search.
 
 use bitlore::basis::{self, Method, Operator, Options, Scored};
-use numpy::PyReadonlyArray1;
 use pyo3::exceptions::PyBaseException;
 use pyo3::prelude::*;
 
 use crate::bits::Bits;
 use crate::error::{InputError, OrRaise};
 use crate::failure::Failure;
+use crate::operators::{Columns, Weights, as_slice, from_columns, to_columns};
 use crate::run::Runner;
 use crate::shards::Shards;
-
-pub type Columns = Vec<usize>;
-pub type Weights<'py> = Option<PyReadonlyArray1<'py, u64>>;
-
-pub fn to_columns(operators: impl IntoIterator<Item = Operator>) -> Vec<Columns> {
-    operators.into_iter().map(|operator| operator.columns().collect()).collect()
-}
-
-pub fn from_columns(operators: Vec<Columns>) -> PyResult<Vec<Operator>> {
-    operators.into_iter().map(|columns| Operator::from_columns(columns).or_raise()).collect()
-}
-
-pub fn as_slice<'a>(weights: &'a Weights) -> PyResult<Option<&'a [u64]>> {
-    Ok(weights.as_ref().map(|weights| weights.as_slice()).transpose()?)
-}
 
 /// Operators with their scores.
 #[derive(IntoPyObject)]
@@ -108,8 +93,8 @@ pub fn best_basis(
         ("thorough", None, Some((effort, seed))) => Method::Thorough { effort, seed },
         _ => return Err(InputError::new_err(format!("no method is {method:?}"))),
     };
-    let (weights, search) =
-        (as_slice(&weights)?, Options::default().method(method).max_hours(max_hours));
+    let weights = as_slice(&weights)?;
+    let options = Options::default().method(method).max_hours(max_hours);
     // No search scores more than every operator on every word of rows.
     let operators = 1usize.checked_shl(bits.0.n_columns() as u32).unwrap_or(usize::MAX);
     let size = operators.saturating_mul(bits.0.n_rows().div_ceil(64)).max(bits.n_cells());
@@ -119,7 +104,7 @@ pub fn best_basis(
     let shards = shards.map(|(object, count)| Shards { object, count, failure: failure.clone() });
     let job = |run: &_| {
         let shards = shards.as_ref().map(|shards| shards as _);
-        basis::best_basis_in_shards(&bits.0, weights, search, shards, run)
+        basis::best_basis_in_shards(&bits.0, weights, options, shards, run)
             .map(|best| found = Some(best))
     };
     let size = if shards.is_some() { usize::MAX } else { size };
@@ -133,11 +118,11 @@ pub fn best_basis(
     };
 
     let (method, max_order) = match found.method {
-        Method::Auto(order) => ("auto", order),
         Method::Exhaustive => ("exhaustive", None),
         Method::Fixed(order) => ("fixed", Some(order)),
         Method::Varying(order) => ("varying", Some(order)),
         Method::Thorough { .. } => ("thorough", None),
+        _ => ("auto", None),
     };
     let scores = |elements: &[Scored]| Scores::new(elements, found.total);
     let passes = found.passes.into_iter();
@@ -164,8 +149,8 @@ pub fn score(
 ) -> PyResult<Scores> {
     let weights = as_slice(&weights)?;
     let job = |run: &_| basis::score(basis.0.operators(), &bits.0, weights, run);
-    let (elements, n_rows) = runner.call_sized(py, bits.n_cells(), job)?;
-    Ok(Scores::new(&elements, n_rows))
+    let counts = runner.call_sized(py, bits.n_cells(), job)?;
+    Ok(Scores::new(&counts.elements, counts.total))
 }
 
 /// The basis and the candidates after each order of a pass.

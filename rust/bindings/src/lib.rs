@@ -10,6 +10,7 @@ mod failure;
 mod graph;
 mod infer;
 mod mcm;
+mod operators;
 mod run;
 mod sample;
 mod shards;

@@ -1,15 +1,17 @@
 //! Minimally Complex Models. A component crosses over as its variables, patterns and counts.
 
-use bitlore::mcm::{self, Component, Data, Method, Variables};
+use bitlore::mcm::{self, Component, Data, Method, Options, Variables};
 use numpy::prelude::*;
 use numpy::{PyArray1, PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
 
-use crate::basis::{Basis, Columns, to_columns};
+use crate::basis::Basis;
 use crate::bits::Bits;
+use crate::error::OrRaise;
+use crate::operators::{Columns, to_columns};
 use crate::run::Runner;
 
-type Table<'py> = (Columns, Bound<'py, PyArray1<u8>>, Bound<'py, PyArray1<u64>>);
+type ComponentParts<'py> = (Columns, Bound<'py, PyArray1<u8>>, Bound<'py, PyArray1<u64>>);
 
 /// Bits with a basis, or else with whether one may be chosen; or cells with their number of states.
 #[derive(FromPyObject)]
@@ -29,7 +31,7 @@ pub enum Choice {
 #[derive(IntoPyObject)]
 pub struct Model<'py> {
     operators: Option<Vec<Columns>>,
-    tables: Vec<Table<'py>>,
+    tables: Vec<ComponentParts<'py>>,
     is_optimal: bool,
 }
 
@@ -54,12 +56,18 @@ pub fn fit_mcm<'py>(
     };
     let found = runner.call(py, |run| match choice {
         Choice::Components(components) => mcm::fit_mcm(data, components, run),
-        Choice::Method(name) if name == "exact" => mcm::best_mcm(data, Method::Exact, run),
-        Choice::Method(name) if name == "greedy" => mcm::best_mcm(data, Method::Greedy, run),
-        Choice::Method(_) => mcm::best_mcm(data, Method::Auto, run),
+        Choice::Method(name) => {
+            let method = match &*name {
+                "exact" => Method::Exact,
+                "greedy" => Method::Greedy,
+                _ => Method::Auto,
+            };
+            mcm::best_mcm(data, Options::default().method(method), run)
+        }
     })?;
     let table = |each: Component| {
-        (each.variables, each.patterns.into_pyarray(py), each.counts.into_pyarray(py))
+        let patterns = each.patterns().collect::<Vec<_>>().concat();
+        (each.variables, patterns.into_pyarray(py), each.counts.into_pyarray(py))
     };
     Ok(Model {
         operators: found.basis.map(|basis| to_columns(basis.operators().iter().copied())),
@@ -87,13 +95,13 @@ pub fn score_component(
 #[pyfunction]
 pub fn mcm_log_probs<'py>(
     py: Python<'py>,
-    tables: Vec<Table>,
+    tables: Vec<ComponentParts>,
     n_states: usize,
     cells: PyReadonlyArray2<u8>,
     runner: &Runner,
 ) -> PyResult<Bound<'py, PyArray1<f64>>> {
-    let component = |(variables, patterns, counts): Table| {
-        Ok(Component { variables, patterns: patterns.to_vec()?, counts: counts.to_vec()? })
+    let component = |(variables, patterns, counts): ComponentParts| {
+        Component::new(variables, patterns.to_vec()?, counts.to_vec()?).or_raise()
     };
     let components = tables.into_iter().map(component).collect::<PyResult<Vec<_>>>()?;
     let cells = cells.as_slice()?;

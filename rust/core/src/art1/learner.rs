@@ -8,11 +8,11 @@ use std::ops::Range;
 
 use super::index::Index;
 use super::members::Members;
-use super::predict::{ROWS_PER_TASK, Searcher};
-use super::query::Query;
-use super::rows::{Data, Row};
-use super::rule::{Demand, Match};
-use super::{NO_CLUSTER, Network, Settings};
+use super::predict::{ROWS_PER_TASK, RowSearcher};
+use super::query::RowQuery;
+use super::rows::{CodedRows, Row};
+use super::rule::{Match, Requirement};
+use super::{NO_CLUSTER, Network, Options};
 use crate::Run;
 use crate::bits::{BitMatrix, Simd, Tally};
 use crate::error::{Result, reject};
@@ -26,7 +26,7 @@ const CACHED_BYTES: usize = 1 << 18;
 
 pub struct Learner<'a> {
     clusters: Clusters<'a>,
-    searcher: Searcher,
+    searcher: RowSearcher,
     /// Each row's class, under match tracking.
     row_classes: Option<&'a [u32]>,
     classes: Vec<u32>,
@@ -35,7 +35,7 @@ pub struct Learner<'a> {
     /// The clusters that changed in this block, and for each cluster whether it is among them.
     changed: Vec<usize>,
     has_changed: Vec<bool>,
-    query: Query,
+    query: RowQuery,
     tally: Tally,
     other_row: Row,
     prototype: Vec<u64>,
@@ -46,65 +46,66 @@ pub struct Learner<'a> {
 
 /// What a search reads.
 struct Clusters<'a> {
-    data: Data<'a>,
-    settings: Settings,
+    data: CodedRows<'a>,
+    options: Options,
     index: Index,
     labels: Vec<i32>,
 }
 
 impl Clusters<'_> {
     #[inline(always)]
-    fn demand(&self, row: usize, size: u32) -> Demand {
-        let mut demand = Demand::new(size, self.data.width(), &self.settings);
-        // A row holds all of its own prototype, which is a score that few others reach.
+    fn requirement(&self, row: usize, size: u32) -> Requirement {
+        let mut requirement = Requirement::new(size, self.data.width(), &self.options);
+        // A row contains its own cluster's prototype, and few other clusters can score as much.
         if let Ok(own) = usize::try_from(self.labels[row])
             && let Some(size) = self.index.sizes[own]
         {
-            demand.consider(Match { cluster: own as u32, overlap: size, size }, self.settings.beta);
+            requirement
+                .consider(Match { cluster: own as u32, overlap: size, size }, self.options.beta);
         }
-        demand
+        requirement
     }
 
-    /// Without `demand`, the rows make their usual ones.
+    /// Searches for each row under `requirement`, or by default under the tests of learning.
     fn search<'s>(
         &self,
-        searcher: &'s mut Searcher,
+        searcher: &'s mut RowSearcher,
         rows: Range<usize>,
-        demand: Option<Demand>,
+        requirement: Option<Requirement>,
         run: &Run,
-    ) -> &'s [Demand] {
-        let demand = |row, size| demand.unwrap_or_else(|| self.demand(row, size));
-        searcher.search(&self.index, &self.data, rows, demand, run.simd())
+    ) -> &'s [Requirement] {
+        let requirement = |row, size| requirement.unwrap_or_else(|| self.requirement(row, size));
+        searcher.search(&self.index, &self.data, rows, requirement, run.simd())
     }
 }
 
 impl<'a> Learner<'a> {
     pub fn new(
         start: Option<Network>,
-        data: Data<'a>,
+        data: CodedRows<'a>,
         row_classes: Option<&'a [u32]>,
-        settings: Settings,
+        options: Options,
         run: &'a Run,
     ) -> Result<Self> {
         let Network { prototypes, classes } = match start {
             Some(network) => network,
-            None => Network { prototypes: BitMatrix::zeros(0, data.width())?, classes: Vec::new() },
+            None => Network::new(BitMatrix::zeros(0, data.width())?, Vec::new()),
         };
         if row_classes.is_some_and(|of_rows| {
             of_rows.len() != data.n_rows || classes.len() != prototypes.n_rows()
         }) {
             reject!("match tracking needs one class for each row and for each cluster");
         }
-        let index = Index::new(prototypes, &data, settings.beta, run)?;
+        let index = Index::new(prototypes, &data, options.beta, run)?;
         Ok(Self {
             has_changed: vec![false; index.sizes.len()],
-            clusters: Clusters { data, settings, index, labels: vec![NO_CLUSTER; data.n_rows] },
-            searcher: Searcher::default(),
+            clusters: Clusters { data, options, index, labels: vec![NO_CLUSTER; data.n_rows] },
+            searcher: RowSearcher::default(),
             row_classes,
             classes,
             members: Vec::new(),
             changed: Vec::new(),
-            query: Query::new(&data),
+            query: RowQuery::new(&data),
             tally: Tally::default(),
             other_row: data.new_row(),
             prototype: data.new_row().coded,
@@ -154,8 +155,7 @@ impl<'a> Learner<'a> {
     /// The network and the labels as they stand, numbered without the dropped clusters.
     pub fn snapshot(&self) -> Result<(Network, Vec<i32>)> {
         let Clusters { index, labels, data, .. } = &self.clusters;
-        let mut network =
-            Network { prototypes: BitMatrix::zeros(0, data.width())?, classes: Vec::new() };
+        let mut network = Network::new(BitMatrix::zeros(0, data.width())?, Vec::new());
         let mut numbers = vec![NO_CLUSTER; index.sizes.len()];
         let kept = (0..numbers.len()).filter(|&cluster| index.sizes[cluster].is_some());
         for (cluster, number) in kept.zip(0..) {
@@ -194,35 +194,50 @@ impl<'a> Learner<'a> {
             .then_some((n_rows as usize).max(1).next_multiple_of(2 * ROWS_PER_TASK))
     }
 
-    fn search_block(&mut self, rows: Range<usize>, found: &mut Vec<Demand>) -> Result<()> {
+    fn search_block(&mut self, rows: Range<usize>, found: &mut Vec<Requirement>) -> Result<()> {
         let (clusters, run) = (&self.clusters, self.run);
         if rows.len() <= ROWS_PER_TASK {
             found.extend_from_slice(clusters.search(&mut self.searcher, rows, None, run));
             return Ok(());
         }
-        found.resize(rows.len(), Demand::NONE);
+        found.resize(rows.len(), Requirement::NONE);
         let per_task = (rows.len() / (2 * run.threads())).clamp(4, ROWS_PER_TASK);
         let tasks = found.chunks_mut(per_task).zip(rows.step_by(per_task));
-        run.for_each_with(tasks, f64::INFINITY, Searcher::default, |searcher, (found, first)| {
-            found.copy_from_slice(clusters.search(searcher, first..first + found.len(), None, run));
-            Ok(())
-        })?;
+        run.for_each_with(
+            tasks,
+            f64::INFINITY,
+            RowSearcher::default,
+            |searcher, (found, first)| {
+                found.copy_from_slice(clusters.search(
+                    searcher,
+                    first..first + found.len(),
+                    None,
+                    run,
+                ));
+                Ok(())
+            },
+        )?;
         Ok(())
     }
 
     /// Puts a row in its cluster, and returns whether it moved. `earlier` has its best match at the
     /// start of the block, if that was searched.
     #[inline(always)]
-    fn visit(&mut self, row: usize, earlier: Option<&Demand>, simd: Simd) -> Result<bool> {
+    fn visit(&mut self, row: usize, earlier: Option<&Requirement>, simd: Simd) -> Result<bool> {
         let Clusters { index, data, .. } = &self.clusters;
         let (size, mut best) = if let Some(&earlier) = earlier {
             let size = data.read(row, &mut self.query.row);
             (size, self.bring_up_to_date(row, size, earlier))
         } else {
             index.prepare(data, row, &mut self.query);
-            let mut demands = [self.clusters.demand(row, self.query.size)];
-            index.search(std::slice::from_ref(&self.query), &mut demands, &mut self.tally, simd);
-            (self.query.size, demands[0].best)
+            let mut requirements = [self.clusters.requirement(row, self.query.size)];
+            index.search(
+                std::slice::from_ref(&self.query),
+                &mut requirements,
+                &mut self.tally,
+                simd,
+            );
+            (self.query.size, requirements[0].best)
         };
         if size == 0 {
             return Ok(false);
@@ -244,31 +259,38 @@ impl<'a> Learner<'a> {
     }
 
     #[inline(always)]
-    fn bring_up_to_date(&mut self, row: usize, size: u32, earlier: Demand) -> Match {
-        let Clusters { index, settings, data, .. } = &self.clusters;
+    fn bring_up_to_date(&mut self, row: usize, size: u32, earlier: Requirement) -> Match {
+        let Clusters { index, options, data, .. } = &self.clusters;
         let is_stale = earlier.best.cluster().is_some_and(|cluster| self.has_changed[cluster]);
-        let mut demand = if is_stale { Demand::new(size, data.width(), settings) } else { earlier };
-        index.compare(self.changed.iter().copied(), &self.query.row.coded, &mut demand);
-        if is_stale && earlier.best.beats(demand.best, settings.beta) {
+        let mut requirement =
+            if is_stale { Requirement::new(size, data.width(), options) } else { earlier };
+        index.compare(self.changed.iter().copied(), &self.query.row.coded, &mut requirement);
+        if is_stale && earlier.best.beats(requirement.best, options.beta) {
             // The winner has fallen, perhaps below one that did not change.
-            return self.clusters.search(&mut self.searcher, row..row + 1, Some(demand), self.run)
-                [0]
+            return self.clusters.search(
+                &mut self.searcher,
+                row..row + 1,
+                Some(requirement),
+                self.run,
+            )[0]
             .best;
         }
-        demand.best
+        requirement.best
     }
 
     /// The next match after one of the wrong class, with the vigilance raised just past it.
     fn track_match(&mut self, row: usize, size: u32, wrong: Match) -> Match {
-        let usual = Demand::new(size, self.clusters.data.width(), &self.clusters.settings);
-        let demand = match (wrong.overlap, wrong.size) == (size, size) {
+        let usual = Requirement::new(size, self.clusters.data.width(), &self.clusters.options);
+        let requirement = match (wrong.overlap, wrong.size) == (size, size) {
             // Equal rows of different classes get one cluster for each class, not for each row.
-            true => {
-                Demand { best: Match::floor(size, size), first_cluster: wrong.cluster + 1, ..usual }
-            }
-            false => Demand { least_overlap: wrong.overlap + 1, ..usual },
+            true => Requirement {
+                best: Match::floor(size, size),
+                first_cluster: wrong.cluster + 1,
+                ..usual
+            },
+            false => Requirement { least_overlap: wrong.overlap + 1, ..usual },
         };
-        self.clusters.search(&mut self.searcher, row..row + 1, Some(demand), self.run)[0].best
+        self.clusters.search(&mut self.searcher, row..row + 1, Some(requirement), self.run)[0].best
     }
 
     #[inline(always)]

@@ -1,6 +1,6 @@
 //! What a cluster keeps of its members, so that its prototype can be rebuilt when one leaves.
 
-use super::rows::{Data, Row};
+use super::rows::{CodedRows, Row};
 
 /// A rebuild reads at most this many members, in a list of at most that many. A cluster that needs
 /// more counts its members' zeros from then on, so that no rebuild grows with it.
@@ -37,7 +37,7 @@ impl Members {
         &mut self,
         index: usize,
         row: &[u64],
-        data: &Data,
+        data: &CodedRows,
         other: &mut Row,
         prototype: &mut [u64],
     ) -> bool {

@@ -3,10 +3,10 @@
 use std::ops::Range;
 
 use super::index::Index;
-use super::query::Query;
-use super::rows::{Data, Rows};
-use super::rule::Demand;
-use super::{NO_CLUSTER, Settings};
+use super::query::RowQuery;
+use super::rows::{CodedRows, Rows};
+use super::rule::Requirement;
+use super::{NO_CLUSTER, Options};
 use crate::Run;
 use crate::bits::{BitMatrix, Simd, Tally};
 use crate::error::Result;
@@ -19,25 +19,27 @@ pub const ROWS_PER_TASK: usize = 32;
 pub fn predict(
     prototypes: BitMatrix,
     rows: Rows,
-    settings: Settings,
+    options: Options,
     reject: bool,
     run: &Run,
 ) -> Result<Vec<i32>> {
-    settings.check()?;
-    let data = Data::new(rows, settings.complement)?;
-    let index = Index::new(prototypes, &data, settings.beta, run)?;
+    options.check()?;
+    let data = CodedRows::new(rows, options.complement)?;
+    let index = Index::new(prototypes, &data, options.beta, run)?;
     let mut labels = vec![NO_CLUSTER; data.n_rows];
-    let demand =
-        |_, size| if reject { Demand::new(size, data.width(), &settings) } else { Demand::NONE };
-    let mut first = Searcher::default();
-    first.search(&index, &data, 0..data.n_rows.min(1), demand, run.simd());
+    let requirement = |_, size| {
+        if reject { Requirement::new(size, data.width(), &options) } else { Requirement::NONE }
+    };
+    let mut first = RowSearcher::default();
+    first.search(&index, &data, 0..data.n_rows.min(1), requirement, run.simd());
     let cost = first.cost(&index) * data.n_rows as f64;
     run.begin("predicting", data.n_rows as f64);
     let tasks = labels.chunks_mut(ROWS_PER_TASK).zip((0..data.n_rows).step_by(ROWS_PER_TASK));
-    run.for_each_with(tasks, cost, Searcher::default, |searcher, (labels, start)| {
-        let found = searcher.search(&index, &data, start..start + labels.len(), demand, run.simd());
-        for (label, demand) in labels.iter_mut().zip(found) {
-            *label = demand.best.cluster().map_or(NO_CLUSTER, |cluster| cluster as i32);
+    run.for_each_with(tasks, cost, RowSearcher::default, |searcher, (labels, start)| {
+        let found =
+            searcher.search(&index, &data, start..start + labels.len(), requirement, run.simd());
+        for (label, requirement) in labels.iter_mut().zip(found) {
+            *label = requirement.best.cluster().map_or(NO_CLUSTER, |cluster| cluster as i32);
         }
         run.advance(labels.len() as f64);
         Ok(())
@@ -45,42 +47,42 @@ pub fn predict(
     Ok(labels)
 }
 
-/// One thread's room for searching.
+/// One thread's buffers for searching.
 #[derive(Default)]
-pub struct Searcher {
-    queries: Vec<Query>,
-    demands: Vec<Demand>,
+pub struct RowSearcher {
+    queries: Vec<RowQuery>,
+    requirements: Vec<Requirement>,
     tally: Tally,
 }
 
-impl Searcher {
-    /// The rows' demands with their best matches. `demand` gets a row and the number of its ones.
+impl RowSearcher {
+    /// Each row's requirement with its best match. `requirement` gets a row and its count of ones.
     pub fn search(
         &mut self,
         index: &Index,
-        data: &Data,
+        data: &CodedRows,
         rows: Range<usize>,
-        demand: impl Fn(usize, u32) -> Demand,
+        requirement: impl Fn(usize, u32) -> Requirement,
         simd: Simd,
-    ) -> &[Demand] {
-        self.queries.resize_with(self.queries.len().max(rows.len()), || Query::new(data));
-        self.demands.clear();
+    ) -> &[Requirement] {
+        self.queries.resize_with(self.queries.len().max(rows.len()), || RowQuery::new(data));
+        self.requirements.clear();
         simd.vectorize(
             #[inline(always)]
             |simd| {
                 for (row, query) in rows.zip(&mut self.queries) {
                     index.prepare(data, row, query);
-                    self.demands.push(demand(row, query.size));
+                    self.requirements.push(requirement(row, query.size));
                 }
                 index.search(
-                    &self.queries[..self.demands.len()],
-                    &mut self.demands,
+                    &self.queries[..self.requirements.len()],
+                    &mut self.requirements,
                     &mut self.tally,
                     simd,
                 );
             },
         );
-        &self.demands
+        &self.requirements
     }
 
     /// About the nanoseconds that a row like the last ones takes.

@@ -1,9 +1,9 @@
 //! A row as the index reads it: the columns in which it differs from a typical row.
 
-use super::rows::{Data, Row};
+use super::rows::{CodedRows, Row};
 use crate::bits::GROUP;
 
-/// Room past the last column: a word's worth, and a byte's.
+/// Listing writes past the last column: at most a word's 64 positions and a byte's 8.
 const SPARE: usize = 72;
 /// The positions of each byte's ones.
 static ONES_OF_BYTE: [[u32; 8]; 256] = {
@@ -18,7 +18,7 @@ static ONES_OF_BYTE: [[u32; 8]; 256] = {
     table
 };
 
-pub struct Query {
+pub struct RowQuery {
     pub row: Row,
     /// The ones of the coded row.
     pub size: u32,
@@ -31,33 +31,33 @@ pub struct Query {
     pub lost: Columns,
 }
 
-impl Query {
-    pub fn new(data: &Data) -> Self {
+impl RowQuery {
+    pub fn new(data: &CodedRows) -> Self {
         let (gained, lost) = Default::default();
         Self { row: data.new_row(), size: 0, n_tiles: 0, typical: 0, gained, lost }
     }
 
     /// Lists the differences from a typical row, of which the plain rows have `distance`.
     #[inline(always)]
-    pub fn list_differences(&mut self, data: &Data, typical: &Row, distance: usize) {
+    pub fn list_differences(&mut self, data: &CodedRows, typical: &Row, distance: usize) {
         let Self { row, gained, lost, .. } = self;
         gained.set_to_difference(&row.plain, &typical.plain, distance);
         lost.set_to_difference(&typical.plain, &row.plain, distance);
         if data.complement {
             let (n_gained, n_lost) = (gained.length, lost.length);
-            gained.append_shifted(&lost.room[..n_lost], data.n_columns as u32);
-            lost.append_shifted(&gained.room[..n_gained], data.n_columns as u32);
+            gained.append_shifted(&lost.buffer[..n_lost], data.n_columns as u32);
+            lost.append_shifted(&gained.buffer[..n_gained], data.n_columns as u32);
         }
         // The last group is filled up with the column past the end, which is all zeros.
         for columns in [gained, lost] {
-            columns.room[columns.length..][..GROUP].fill(data.width() as u32);
+            columns.buffer[columns.length..][..GROUP].fill(data.width() as u32);
         }
     }
 }
 
 #[derive(Default)]
 pub struct Columns {
-    room: Vec<u32>,
+    buffer: Vec<u32>,
     length: usize,
 }
 
@@ -69,25 +69,25 @@ impl Columns {
 
     #[inline(always)]
     pub fn groups(&self) -> &[[u32; GROUP]] {
-        &self.room.as_chunks().0[..self.length.div_ceil(GROUP)]
+        &self.buffer.as_chunks().0[..self.length.div_ceil(GROUP)]
     }
 
     #[inline(always)]
     fn set_to_difference(&mut self, with: &[u64], without: &[u64], most: usize) {
-        if self.room.len() < most + SPARE {
-            self.room.resize(most + SPARE, 0);
+        if self.buffer.len() < most + SPARE {
+            self.buffer.resize(most + SPARE, 0);
         }
-        let (room, mut end) = (&mut self.room[..], 0);
+        let (buffer, mut end) = (&mut self.buffer[..], 0);
         let is_dense = most > 3 * with.len();
         // Both loops write more than they need, which spares most of the unpredictable branches.
         for ((with, without), first) in with.iter().zip(without).zip((0..).step_by(64)) {
             if is_dense {
                 let (word, mut at) = (with & !without, 0);
-                let room = &mut room[end..end + SPARE];
+                let buffer = &mut buffer[end..end + SPARE];
                 for shift in [0, 8, 16, 24, 32, 40, 48, 56] {
                     let byte = (word >> shift) as u8;
                     let columns = ONES_OF_BYTE[usize::from(byte)].map(|bit| first + shift + bit);
-                    room[at..at + 8].copy_from_slice(&columns);
+                    buffer[at..at + 8].copy_from_slice(&columns);
                     at += byte.count_ones() as usize;
                 }
                 end += at;
@@ -96,7 +96,7 @@ impl Columns {
             let (mut word, mut at) = (with & !without, end);
             end += word.count_ones() as usize;
             loop {
-                for column in &mut room[at..at + 4] {
+                for column in &mut buffer[at..at + 4] {
                     *column = first + word.trailing_zeros();
                     word &= word.wrapping_sub(1);
                 }
@@ -111,7 +111,7 @@ impl Columns {
 
     #[inline(always)]
     fn append_shifted(&mut self, columns: &[u32], shift: u32) {
-        for (place, column) in self.room[self.length..].iter_mut().zip(columns) {
+        for (place, column) in self.buffer[self.length..].iter_mut().zip(columns) {
             *place = column + shift;
         }
         self.length += columns.len();

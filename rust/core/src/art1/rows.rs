@@ -8,6 +8,7 @@ const LIMIT: usize = 1 << 30;
 
 /// Binary rows in either form.
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub enum Rows<'a> {
     /// Packed.
     Packed(&'a BitMatrix),
@@ -21,15 +22,16 @@ impl<'a> From<&'a BitMatrix> for Rows<'a> {
     }
 }
 
+/// The rows as ART1 sees them: under complement coding, each is followed by its complement.
 #[derive(Clone, Copy)]
-pub struct Data<'a> {
+pub struct CodedRows<'a> {
     rows: Rows<'a>,
     pub n_rows: usize,
     pub n_columns: usize,
     pub complement: bool,
 }
 
-/// One row, and the room for it.
+/// Buffers for one row.
 #[derive(Clone)]
 pub struct Row {
     pub plain: Vec<u64>,
@@ -37,7 +39,7 @@ pub struct Row {
     pub coded: Vec<u64>,
 }
 
-impl<'a> Data<'a> {
+impl<'a> CodedRows<'a> {
     pub fn new(rows: Rows<'a>, complement: bool) -> Result<Self> {
         let (n_rows, n_columns) = match rows {
             Rows::Packed(rows) => (rows.n_rows(), rows.n_columns()),

@@ -5,7 +5,7 @@
 
 use std::cmp::Ordering;
 
-use super::Settings;
+use super::Options;
 
 /// A cluster as one row sees it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -50,17 +50,17 @@ impl Match {
     }
 }
 
-/// What a row asks of a cluster.
+/// What a cluster needs to win a row: enough overlap, and a score above the best so far.
 #[derive(Clone, Copy, Debug)]
-pub struct Demand {
+pub struct Requirement {
     pub least_overlap: u32,
     /// The best match so far.
     pub best: Match,
-    /// Ties with the floor count from this cluster on.
+    /// Clusters before this one are passed over.
     pub first_cluster: u32,
 }
 
-impl Demand {
+impl Requirement {
     /// Any cluster will do.
     pub const NONE: Self = Self {
         least_overlap: 0,
@@ -70,13 +70,13 @@ impl Demand {
 
     /// The tests of learning, for a row with `size` ones in `width` bits.
     #[inline(always)]
-    pub fn new(size: u32, width: usize, settings: &Settings) -> Self {
-        let product = settings.vigilance * f64::from(size);
+    pub fn new(size: u32, width: usize, options: &Options) -> Self {
+        let product = options.vigilance * f64::from(size);
         let below = product as u32;
         let may_pass = product - f64::from(below) < 1e-6;
-        let passes = may_pass && f64::from(below) / f64::from(size) >= settings.vigilance;
+        let passes = may_pass && f64::from(below) / f64::from(size) >= options.vigilance;
         let least_overlap = below + u32::from(!passes);
-        let floor = if settings.uncommitted_test { size } else { 0 };
+        let floor = if options.uncommitted_test { size } else { 0 };
         Self { least_overlap, best: Match::floor(floor, width as u32), first_cluster: 0 }
     }
 

@@ -4,7 +4,7 @@ use rand::rngs::StdRng;
 
 use super::*;
 use crate::Run;
-use crate::bits::SparseBits;
+use crate::bits::{BitMatrix, SparseBits};
 use crate::testing::{every_run, seeded};
 
 /// The rule as it is published, in whole numbers: vigilance and beta are given in tenths.
@@ -12,7 +12,7 @@ use crate::testing::{every_run, seeded};
 struct Naive {
     vigilance: usize,
     beta: usize,
-    settings: Settings,
+    options: Options,
     prototypes: Vec<Vec<bool>>,
     classes: Vec<u32>,
 }
@@ -27,7 +27,7 @@ fn and(left: &[bool], right: &[bool]) -> Vec<bool> {
 
 impl Naive {
     fn new(vigilance: usize, beta: usize, complement: bool, uncommitted_test: bool) -> Self {
-        let settings = Settings {
+        let options = Options {
             vigilance: vigilance as f64 / 10.0,
             beta: beta as f64 / 10.0,
             max_passes: 4,
@@ -35,13 +35,13 @@ impl Naive {
             complement,
             uncommitted_test,
         };
-        Self { vigilance, beta, settings, prototypes: Vec::new(), classes: Vec::new() }
+        Self { vigilance, beta, options, prototypes: Vec::new(), classes: Vec::new() }
     }
 
     fn coded(&self, row: &[bool]) -> Vec<bool> {
         row.iter()
             .copied()
-            .chain(row.iter().filter(|_| self.settings.complement).map(|bit| !bit))
+            .chain(row.iter().filter(|_| self.options.complement).map(|bit| !bit))
             .collect()
     }
 
@@ -56,7 +56,7 @@ impl Naive {
             let is_equal = self.prototypes[cluster] == row;
             let beats_uncommitted = overlap * (self.beta + 10 * row.len()) >= size * divisor;
             let passes = 10 * overlap >= self.vigilance * size
-                && (beats_uncommitted || !self.settings.uncommitted_test)
+                && (beats_uncommitted || !self.options.uncommitted_test)
                 && (overlap >= raised || only_equal && is_equal);
             if !tests || passes && class.is_none_or(|class| class == self.classes[cluster]) {
                 return Some(cluster);
@@ -72,7 +72,7 @@ impl Naive {
     fn fit(&mut self, rows: &[Vec<bool>], classes: Option<&[u32]>) -> (Vec<i32>, Vec<usize>) {
         let rows: Vec<_> = rows.iter().map(|row| self.coded(row)).collect();
         let (mut labels, mut moves, mut best) = (vec![-1; rows.len()], Vec::new(), None);
-        while moves.len() < self.settings.max_passes && moves.last() != Some(&0) {
+        while moves.len() < self.options.max_passes && moves.last() != Some(&0) {
             let mut moved = 0;
             for (at, row) in rows.iter().enumerate().filter(|(_, row)| count(row) > 0) {
                 let class = classes.map(|classes| classes[at]);
@@ -130,7 +130,7 @@ fn noisy_rows(
 }
 
 fn check(mut naive: Naive, rows: &[Vec<bool>], classes: Option<&[u32]>) -> Fit {
-    let (settings, width) = (naive.settings, rows[0].len());
+    let (options, width) = (naive.options, rows[0].len());
     let (labels, moves) = naive.fit(rows, classes);
     let unseen: Vec<Vec<_>> = rows
         .iter()
@@ -152,19 +152,18 @@ fn check(mut naive: Naive, rows: &[Vec<bool>], classes: Option<&[u32]>) -> Fit {
     let sparse = SparseBits::new(&starts, &columns, width).unwrap();
     let run = Run::new().unwrap();
     assert_eq!(sparse.pack(&run).unwrap(), packed);
-    let found = fit(Rows::Sparse(sparse), classes, settings, &run).unwrap();
+    let found = fit(Rows::Sparse(sparse), classes, options, &run).unwrap();
     assert_eq!(found.labels, labels);
     assert_eq!(found.history.iter().map(|pass| pass.moved).collect::<Vec<_>>(), moves);
     assert_eq!(
         found.network.prototypes,
-        pack(&naive.prototypes, width << usize::from(settings.complement))
+        pack(&naive.prototypes, width << usize::from(options.complement))
     );
     for run in every_run() {
-        assert_eq!(fit((&packed).into(), classes, settings, &run).unwrap(), found);
+        assert_eq!(fit((&packed).into(), classes, options, &run).unwrap(), found);
         for (reject, expected) in [false, true].into_iter().zip(&predicted) {
             let prototypes = found.network.prototypes.clone();
-            let labels =
-                predict(prototypes, (&pack(&unseen, width)).into(), settings, reject, &run);
+            let labels = predict(prototypes, (&pack(&unseen, width)).into(), options, reject, &run);
             assert_eq!(&labels.unwrap(), expected);
         }
     }
@@ -187,15 +186,15 @@ proptest! {
         let classes: Vec<u32> = (0..n_rows).map(|_| rng.random_range(0..3)).collect();
         let classes = tracks.then_some(&classes[..]);
         let naive = Naive::new(vigilance, beta, complement, uncommitted_test);
-        let settings = naive.settings;
+        let options = naive.options;
         check(naive, &rows, classes);
 
         let run = Run::new().unwrap();
-        let whole = partial_fit(None, (&pack(&rows, width)).into(), classes, settings, &run).unwrap();
+        let whole = partial_fit(None, (&pack(&rows, width)).into(), classes, options, &run).unwrap();
         let (mut network, mut labels, step) = (None, Vec::new(), 1 + n_rows / 4);
         for (part, first) in rows.chunks(step).zip((0..).step_by(step)) {
             let classes = classes.map(|classes| &classes[first..first + part.len()]);
-            let found = partial_fit(network, (&pack(part, width)).into(), classes, settings, &run).unwrap();
+            let found = partial_fit(network, (&pack(part, width)).into(), classes, options, &run).unwrap();
             labels.extend(found.labels);
             network = Some(found.network);
         }
@@ -207,7 +206,7 @@ proptest! {
 fn many_clusters_in_parallel_blocks_follow_the_rule() {
     let rows = noisy_rows(&mut StdRng::seed_from_u64(1), 2000, 400, 1500, 0.5, 0.06);
     let mut naive = Naive::new(7, 10, true, false);
-    naive.settings.max_passes = 2;
+    naive.options.max_passes = 2;
     assert!(check(naive, &rows, None).network.prototypes.n_rows() > 1024);
 }
 
@@ -228,8 +227,8 @@ fn overlaps_may_pass_16_bits() {
 #[test]
 fn a_sweep_gives_each_fit_in_order() {
     let rows = pack(&noisy_rows(&mut StdRng::seed_from_u64(4), 300, 40, 5, 0.4, 0.05), 40);
-    let settings = [0.2, 0.9, 0.5].map(|vigilance| Settings { vigilance, ..Settings::default() });
+    let options = [0.2, 0.9, 0.5].map(|vigilance| Options { vigilance, ..Options::default() });
     let run = Run::new().unwrap();
-    let one_by_one = settings.map(|settings| fit((&rows).into(), None, settings, &run).unwrap());
-    assert_eq!(fit_each((&rows).into(), None, &settings, &run).unwrap(), one_by_one);
+    let one_by_one = options.map(|options| fit((&rows).into(), None, options, &run).unwrap());
+    assert_eq!(fit_each((&rows).into(), None, &options, &run).unwrap(), one_by_one);
 }

@@ -1,6 +1,6 @@
 //! A few rows that most others are close to. They change how fast a search is, never its result.
 
-use super::rows::{Data, Row};
+use super::rows::{CodedRows, Row};
 use crate::bits::spread;
 
 const MOST_TYPICAL_ROWS: usize = 8;
@@ -10,7 +10,7 @@ const MOST_SAMPLES: usize = 160;
 /// Several typical rows must spare each row this many columns to earn their upkeep.
 const LEAST_GAIN: usize = 24;
 
-/// One typical row, or the most.
+/// One typical row, or [`MOST_TYPICAL_ROWS`] of them.
 pub struct Typical {
     pub rows: Vec<Row>,
     /// The same word of every row together, so that one vector compares a word with all of them.
@@ -67,7 +67,7 @@ impl Typical {
 
 /// The centres of two rounds of k-means on a sample, or its majority where that does nearly as well.
 #[inline(always)]
-pub fn typical_rows(data: &Data) -> Typical {
+pub fn typical_rows(data: &CodedRows) -> Typical {
     let n_samples = data.n_rows.div_ceil(ROWS_PER_SAMPLE).min(MOST_SAMPLES);
     let read = |step| {
         let mut row = data.new_row();
@@ -104,7 +104,7 @@ fn total_distance(typical: &Typical, sample: &[Row]) -> usize {
 }
 
 #[inline(always)]
-fn majority<'a>(data: &Data, rows: impl Iterator<Item = &'a Row>) -> Row {
+fn majority<'a>(data: &CodedRows, rows: impl Iterator<Item = &'a Row>) -> Row {
     let (mut majority, mut n_rows) = (data.new_row(), 0);
     // A byte for each column, added eight at a time.
     let mut counts = vec![[0u64; 8]; majority.plain.len()];

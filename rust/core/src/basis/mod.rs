@@ -11,8 +11,8 @@
 //! let run = Run::new()?;
 //! // The third column is the XOR of the other two.
 //! let data = BitMatrix::pack(&[0u8, 0, 0, 0, 1, 1, 1, 0, 1, 1, 1, 0], 3, &run)?;
-//! let search = Options::default().method(Method::Varying(3));
-//! let found = best_basis(&data, None, search, &run)?;
+//! let options = Options::default().method(Method::Varying(3));
+//! let found = best_basis(&data, None, options, &run)?;
 //! assert_eq!(found.elements[0].operator.order(), 3);
 //! assert!((found.log_likelihood_per_row() + 4f64.ln()).abs() < 1e-12);
 //!
@@ -23,11 +23,12 @@
 //! ```
 
 mod cost;
-mod frame;
-mod gate;
+mod job;
 mod linear;
 mod operator;
 mod pass;
+mod pruning;
+mod rebased;
 mod rows;
 mod scan;
 mod scored;
@@ -41,10 +42,12 @@ mod thorough;
 mod trace;
 mod walsh;
 
+pub use job::{Job, Shards, score_shard};
 pub use linear::Basis;
 pub use operator::Operator;
-pub use rows::score;
+pub use rows::{Counts, score};
 pub use scored::Scored;
-pub use search::{BestBasis, Method, Options, Pass, best_basis, best_basis_in_shards};
-pub use shard::{Job, Shard, Shards, score_shard};
+pub use search::{BestBasis, Method, Options, best_basis, best_basis_in_shards};
+pub use searcher::Pass;
+pub use shard::Shard;
 pub use trace::{Stage, trace};

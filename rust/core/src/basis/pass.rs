@@ -2,11 +2,11 @@
 
 use std::sync::Mutex;
 
-use super::frame::Frame;
-use super::gate::Findings;
 use super::linear::invert;
-use super::rows::Rows;
-use super::scan::Previous;
+use super::pruning::Findings;
+use super::rebased::RebasedData;
+use super::rows::WeightedRows;
+use super::scan::PreviousPass;
 use super::scored::operators_of;
 use super::{Operator, Scored, Shard, cost, scan, walsh};
 use crate::Run;
@@ -16,7 +16,7 @@ use crate::run::lock;
 /// The candidates of a pass.
 #[derive(Clone, Copy)]
 pub struct Candidates<'a, const L: usize> {
-    pub rows: &'a Rows<'a>,
+    pub rows: &'a WeightedRows<'a>,
     /// A basis, most biased first.
     pub variables: &'a [Scored<L>],
     pub max_order: usize,
@@ -24,7 +24,7 @@ pub struct Candidates<'a, const L: usize> {
 }
 
 impl<'a, const L: usize> Candidates<'a, L> {
-    pub fn new(rows: &'a Rows<'a>, variables: &'a [Scored<L>], max_order: usize) -> Self {
+    pub fn new(rows: &'a WeightedRows<'a>, variables: &'a [Scored<L>], max_order: usize) -> Self {
         Self { rows, variables, max_order, shard: Shard::WHOLE }
     }
 
@@ -40,18 +40,18 @@ impl<'a, const L: usize> Candidates<'a, L> {
     /// two ways to score them.
     pub fn score(
         &self,
-        previous: &Previous<L>,
+        previous: &PreviousPass<L>,
         findings: &Mutex<Findings<L>>,
         stage: &str,
         run: &Run,
-    ) -> Result<Previous<L>> {
+    ) -> Result<PreviousPass<L>> {
         let table = if self.max_order <= 2 || self.scan_cost() <= self.walsh_cost() {
             self.scan(previous, findings, stage, run)?
         } else {
             self.transform(findings, stage, run)?;
             Vec::new()
         };
-        Ok(Previous { variables: self.variables.to_vec(), table })
+        Ok(PreviousPass { variables: self.variables.to_vec(), table })
     }
 
     fn scan_cost(&self) -> f64 {
@@ -67,14 +67,14 @@ impl<'a, const L: usize> Candidates<'a, L> {
 
     pub(super) fn scan(
         &self,
-        previous: &Previous<L>,
+        previous: &PreviousPass<L>,
         findings: &Mutex<Findings<L>>,
         stage: &str,
         run: &Run,
     ) -> Result<Vec<u64>> {
         run.begin(stage, self.scan_cost());
-        let frame = Frame::new(self.rows, self.variables.to_vec(), run)?;
-        scan::scan(&frame, self.max_order, self.shard, previous, findings, run)
+        let rebased = RebasedData::new(self.rows, self.variables.to_vec(), run)?;
+        scan::scan(&rebased, self.max_order, self.shard, previous, findings, run)
     }
 
     pub(super) fn transform(
@@ -85,7 +85,7 @@ impl<'a, const L: usize> Candidates<'a, L> {
     ) -> Result<()> {
         // The transform prunes far more in variables that are already a good basis.
         Self { max_order: self.max_order.min(2), ..*self }.scan(
-            &Previous::default(),
+            &PreviousPass::default(),
             findings,
             stage,
             run,
@@ -97,13 +97,16 @@ impl<'a, const L: usize> Candidates<'a, L> {
             return Ok(());
         }
         run.begin(stage, walsh::cost(self.rows, variables.len()));
-        let frame = Frame::new(self.rows, variables, run)?;
+        let rebased = RebasedData::new(self.rows, variables, run)?;
         let columns = invert(&operators_of(self.variables))?;
-        let coordinates: Vec<_> =
-            frame.variables.iter().map(|variable| variable.operator.substitute(&columns)).collect();
+        let coordinates: Vec<_> = rebased
+            .variables
+            .iter()
+            .map(|variable| variable.operator.substitute(&columns))
+            .collect();
         let is_candidate = |set: Operator<L>| {
             self.are_all_operators() || set.substitute(&coordinates).order() <= self.max_order
         };
-        walsh::transform(&frame, &is_candidate, self.shard, findings, run)
+        walsh::transform(&rebased, &is_candidate, self.shard, findings, run)
     }
 }

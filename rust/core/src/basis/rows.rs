@@ -4,13 +4,14 @@ use std::borrow::Cow;
 use std::hash::BuildHasher;
 use std::ops::Range;
 
-use foldhash::{HashMap, HashMapExt, HashSet};
+use foldhash::HashSet;
 
 use super::linear::{check_columns, evaluate};
 use super::operator::by_width;
 use super::{Operator, Scored};
 use crate::Run;
 use crate::bits::{BitMatrix, Block, Tiles, ones};
+use crate::data::weighted::merge_equal_rows;
 use crate::error::{Limit, Remedy, Resource, Result, reject};
 
 /// Counts stay exact as floats up to here.
@@ -27,7 +28,7 @@ pub struct Plane {
 }
 
 /// Data in which each row stands once for every set bit of its weight.
-pub struct Rows<'a> {
+pub struct WeightedRows<'a> {
     pub matrix: Cow<'a, BitMatrix>,
     /// Heaviest first.
     pub planes: Vec<Plane>,
@@ -35,20 +36,29 @@ pub struct Rows<'a> {
     pub total: u64,
 }
 
-/// Counts the given operators, with `weights` as in [`best_basis`](super::best_basis). Also returns
-/// the number of rows, weights included.
+/// The result of [`score`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Counts {
+    /// The operators with their counts, in the order given.
+    pub elements: Vec<Scored>,
+    /// The number of rows, weights included.
+    pub total: u64,
+}
+
+/// Counts the given operators, with `weights` as in [`best_basis`](super::best_basis).
 pub fn score(
     operators: &[Operator],
     data: &BitMatrix,
     weights: Option<&[u64]>,
     run: &Run,
-) -> Result<(Vec<Scored>, u64)> {
-    let rows = Rows::new(data, weights, run)?;
+) -> Result<Counts> {
+    let rows = WeightedRows::new(data, weights, run)?;
     operators.iter().try_for_each(|&operator| check_columns(operator, data.n_columns()))?;
-    Ok((rows.score(operators, run)?, rows.total))
+    Ok(Counts { elements: rows.score(operators, run)?, total: rows.total })
 }
 
-impl<'a> Rows<'a> {
+impl<'a> WeightedRows<'a> {
     pub fn new(data: &'a BitMatrix, weights: Option<&[u64]>, run: &Run) -> Result<Self> {
         Operator::check_width(data.n_columns())?;
         by_width!(data.n_columns(), Self::arrange(data, weights, run))
@@ -63,12 +73,8 @@ impl<'a> Rows<'a> {
         let weighted = data.rows().map(Operator::<L>::from_words).enumerate();
         let weighted = weighted.map(|(index, row)| (row, weights.map_or(1, |all| all[index])));
         if has_many_repeats::<L>(data, run)? {
-            let mut merged = HashMap::new();
-            for (index, (row, weight)) in weighted.enumerate() {
-                *merged.entry(row).or_insert(0) += weight;
-                check_at(index, run)?;
-            }
-            let merged = merged.iter().map(|(&row, &weight)| (row, weight));
+            let (rows, weights) = merge_equal_rows(weighted, run)?;
+            let merged = rows.iter().copied().zip(weights.iter().copied());
             Self::split_into_planes(merged, data.n_columns(), total, run)
         } else if weights.is_some() {
             Self::split_into_planes(weighted, data.n_columns(), total, run)

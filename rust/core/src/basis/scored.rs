@@ -8,6 +8,7 @@ use super::operator::WIDE;
 /// Sorting puts the most biased first, and breaks ties as [`Operator`] sorts. Since that order is
 /// total, every set of candidates has exactly one best basis.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
 pub struct Scored<const L: usize = WIDE> {
     /// The rows on which the operator has its rarer value.
     pub minority: u64,

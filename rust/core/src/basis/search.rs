@@ -2,11 +2,11 @@
 
 use super::linear::{Basis, identity};
 use super::operator::by_width;
-use super::rows::Rows;
-use super::scan::Previous;
+use super::rows::WeightedRows;
+use super::scan::PreviousPass;
 use super::scored::{operators_of, widen};
 use super::searcher::Searcher;
-use super::{Operator, Scored, Shards, thorough};
+use super::{Pass, Scored, Shards, thorough};
 use crate::Run;
 use crate::bits::BitMatrix;
 use crate::error::{Error, Remedy, Result, reject};
@@ -24,6 +24,7 @@ const VARYING_PASSES: f64 = 3.0;
 
 /// Which operators a search considers.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
 pub enum Method {
     /// Exhaustive up to 26 variables. Above that, the best of varying searches at order 3 and at
     /// the given order, which by default is 4 where that takes only seconds, and a few
@@ -56,19 +57,9 @@ options! {
     }
 }
 
-/// One step of a search: the best basis among the operators up to an order in some variables.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Pass {
-    /// The data's own columns, or a basis found earlier.
-    pub variables: Vec<Operator>,
-    /// The most variables that a candidate joins.
-    pub max_order: usize,
-    /// The basis found, in terms of the data's columns, most biased first.
-    pub elements: Vec<Scored>,
-}
-
 /// The result of [`best_basis`].
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct BestBasis {
     /// Most biased first.
     pub elements: Vec<Scored>,
@@ -122,12 +113,12 @@ pub fn best_basis_in_shards(
         reject!("effort must be a finite number above 0, not {effort}");
     }
     let time_limit = TimeLimit::hours(options.max_hours)?;
-    let rows = Rows::new(data, weights, run)?;
+    let rows = WeightedRows::new(data, weights, run)?;
     by_width!(data.n_columns(), search_rows(&rows, options, time_limit, shards, run))
 }
 
 fn search_rows<const L: usize>(
-    rows: &Rows,
+    rows: &WeightedRows,
     options: Options,
     time_limit: TimeLimit,
     shards: Option<&dyn Shards>,
@@ -167,11 +158,13 @@ fn search_rows<const L: usize>(
         &[Remedy::Other("use a varying search of lower order")],
     )?;
 
-    let mut previous = Previous::default();
+    let mut previous = PreviousPass::default();
     let outcome = match options.method {
         _ if !varies => searcher.pass(&columns, order, &mut previous).map(drop),
-        Method::Auto(_) => searcher.pool_and_improve(order, |spent| AUTO_EXTRA_WORK * spent, 0),
-        Method::Thorough { seed, .. } => searcher.pool_and_improve(order, |_| budget, seed),
+        Method::Auto(_) => {
+            thorough::search(&mut searcher, order, |spent| AUTO_EXTRA_WORK * spent, 0)
+        }
+        Method::Thorough { seed, .. } => thorough::search(&mut searcher, order, |_| budget, seed),
         _ => searcher.descend(columns.clone(), order, &mut previous).map(drop),
     };
     let is_optimal = order == n && outcome.is_ok();

@@ -1,22 +1,35 @@
-//! Passes, and the descents that they make up.
+//! Passes, and *descents*: passes repeated, each in the basis that the last one found.
 
 use std::sync::Mutex;
 
-use super::gate::Findings;
 use super::linear::identity;
 use super::operator::resize_all;
 use super::pass::Candidates;
-use super::rows::Rows;
-use super::scan::Previous;
+use super::pruning::Findings;
+use super::rows::WeightedRows;
+use super::scan::PreviousPass;
 use super::scored::{operators_of, widen};
 use super::selection::Selection;
-use super::{Pass, Scored, Shards, shard, thorough};
+use super::{Operator, Scored, Shards, job};
 use crate::Run;
 use crate::error::Result;
 use crate::run::lock;
 
+/// One step of a search: the best basis among the operators up to an order in some variables.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Pass {
+    /// The data's own columns, or a basis found earlier.
+    pub variables: Vec<Operator>,
+    /// The most variables that a candidate joins.
+    pub max_order: usize,
+    /// The basis found, in terms of the data's columns, most biased first.
+    pub elements: Vec<Scored>,
+}
+
+/// The state of a search between its passes.
 pub struct Searcher<'a, const L: usize> {
-    pub rows: &'a Rows<'a>,
+    pub rows: &'a WeightedRows<'a>,
     /// The data's own columns, most biased first.
     pub columns: &'a [Scored<L>],
     pub passes: Vec<Pass>,
@@ -30,7 +43,7 @@ pub struct Searcher<'a, const L: usize> {
 }
 
 impl<'a, const L: usize> Searcher<'a, L> {
-    pub fn new(rows: &'a Rows<'a>, columns: &'a [Scored<L>], run: &'a Run) -> Result<Self> {
+    pub fn new(rows: &'a WeightedRows<'a>, columns: &'a [Scored<L>], run: &'a Run) -> Result<Self> {
         let pooled = Selection::new(columns.to_vec())?;
         Ok(Self { rows, columns, passes: Vec::new(), pooled, spent: 0.0, shards: None, run })
     }
@@ -43,7 +56,7 @@ impl<'a, const L: usize> Searcher<'a, L> {
         &mut self,
         variables: &[Scored<L>],
         max_order: usize,
-        previous: &mut Previous<L>,
+        previous: &mut PreviousPass<L>,
     ) -> Result<Vec<Scored<L>>> {
         let candidates = Candidates::new(self.rows, variables, max_order);
         let findings = Findings::new(Selection::new(variables.to_vec())?, None);
@@ -75,21 +88,19 @@ impl<'a, const L: usize> Searcher<'a, L> {
     pub fn weigh(
         &mut self,
         candidates: Candidates<L>,
-        previous: &Previous<L>,
+        previous: &PreviousPass<L>,
         findings: &Mutex<Findings<L>>,
         stage: &str,
-    ) -> Result<Previous<L>> {
+    ) -> Result<PreviousPass<L>> {
         let outcome = match self.shards.filter(|_| candidates.max_order > 2) {
-            Some(shards) => {
-                shard::delegate(shards, candidates, previous, findings, stage, self.run)
-            }
+            Some(shards) => job::delegate(shards, candidates, previous, findings, stage, self.run),
             None => candidates.score(previous, findings, stage, self.run),
         };
         self.pool(findings);
         outcome
     }
 
-    /// Returns whether the pooled basis gained.
+    /// Folds the findings into the pooled basis, and returns whether that gained.
     pub fn pool(&mut self, findings: &Mutex<Findings<L>>) -> bool {
         let found = lock(findings);
         found
@@ -102,7 +113,7 @@ impl<'a, const L: usize> Searcher<'a, L> {
     /// Descends from the pooled basis, as a step of a longer search whose passes nobody wants.
     pub fn descend_unrecorded(&mut self, max_order: usize) -> Result<()> {
         let n_passes = self.passes.len();
-        let outcome = self.settle(max_order, &mut Previous::default());
+        let outcome = self.settle(max_order, &mut PreviousPass::default());
         self.passes.truncate(n_passes);
         outcome
     }
@@ -112,7 +123,7 @@ impl<'a, const L: usize> Searcher<'a, L> {
         &mut self,
         mut variables: Vec<Scored<L>>,
         max_order: usize,
-        previous: &mut Previous<L>,
+        previous: &mut PreviousPass<L>,
     ) -> Result<Vec<Scored<L>>> {
         loop {
             let found = self.pass(&variables, max_order, previous)?;
@@ -124,28 +135,10 @@ impl<'a, const L: usize> Searcher<'a, L> {
     }
 
     /// Descends from the pooled basis, unless `previous` is a pass from that very basis.
-    pub fn settle(&mut self, max_order: usize, previous: &mut Previous<L>) -> Result<()> {
+    pub fn settle(&mut self, max_order: usize, previous: &mut PreviousPass<L>) -> Result<()> {
         if previous.variables != self.pooled.elements() {
             self.descend(self.pooled.elements().to_vec(), max_order, previous)?;
         }
         Ok(())
-    }
-
-    /// Pools the varying searches at order 3 and at this order, and spends some more work on other
-    /// moves: `budget` gets the work so far.
-    pub fn pool_and_improve(
-        &mut self,
-        max_order: usize,
-        budget: impl Fn(f64) -> f64,
-        seed: u64,
-    ) -> Result<()> {
-        if max_order > 3 {
-            self.descend(self.columns.to_vec(), 3, &mut Previous::default())?;
-        }
-        let mut previous = Previous::default();
-        self.descend(self.columns.to_vec(), max_order, &mut previous)?;
-        self.settle(max_order, &mut previous)?;
-        thorough::improve(self, max_order, budget(self.spent), seed)?;
-        self.settle(max_order, &mut previous)
     }
 }

@@ -4,10 +4,10 @@ use proptest::prelude::*;
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
 
-use super::gate::Findings;
 use super::pass::Candidates;
-use super::rows::Rows;
-use super::scan::Previous;
+use super::pruning::Findings;
+use super::rows::WeightedRows;
+use super::scan::PreviousPass;
 use super::selection::Selection;
 use super::*;
 use crate::bits::BitMatrix;
@@ -19,13 +19,13 @@ use crate::{Error, Run};
 type Answer = Vec<(u128, u64)>;
 
 #[derive(Debug)]
-struct Table {
+struct BinaryTable {
     n: usize,
     rows: Vec<u128>,
     weights: Option<Vec<u64>>,
 }
 
-impl Table {
+impl BinaryTable {
     /// Columns that are constant, copied, noisy parities of others, sparse or dense.
     fn random(n: usize, n_rows: usize, seed: u64) -> Self {
         let mut rng = StdRng::seed_from_u64(seed);
@@ -126,9 +126,10 @@ fn answer<const L: usize>(elements: &[Scored<L>]) -> Answer {
     elements.iter().map(|element| (mask(element.operator), element.count)).collect()
 }
 
-fn tables(widths: impl Strategy<Value = usize>) -> impl Strategy<Value = Table> {
+fn tables(widths: impl Strategy<Value = usize>) -> impl Strategy<Value = BinaryTable> {
     let n_rows = prop_oneof![Just(1), 2..12usize, 12..200usize, 500..1100usize];
-    (widths, n_rows, any::<u64>()).prop_map(|(n, n_rows, seed)| Table::random(n, n_rows, seed))
+    (widths, n_rows, any::<u64>())
+        .prop_map(|(n, n_rows, seed)| BinaryTable::random(n, n_rows, seed))
 }
 
 proptest! {
@@ -158,7 +159,7 @@ proptest! {
     #[test]
     fn scan_and_transform_each_equal_brute_force(table in tables(1..13usize), order in 1..13usize) {
         let (bits, run) = (table.bits(), Run::new().unwrap());
-        let rows = Rows::new(&bits, table.weights.as_deref(), &run).unwrap();
+        let rows = WeightedRows::new(&bits, table.weights.as_deref(), &run).unwrap();
         let start = Selection::new(rows.score(&linear::identity::<1>(table.n), &run).unwrap()).unwrap();
         let candidates = Candidates::new(&rows, start.elements(), order);
         let findings = [(); 2].map(|()| Findings::new(start.clone(), None));
@@ -173,19 +174,19 @@ proptest! {
     #[test]
     fn recalled_counts_equal_new_ones(table in tables(5..9usize), order in 4..6usize, changed in 0..5usize) {
         let (bits, run) = (table.bits(), Run::new().unwrap());
-        let rows = Rows::new(&bits, table.weights.as_deref(), &run).unwrap();
-        let scan = |operators: &[Operator<1>], previous: &Previous<1>| {
+        let rows = WeightedRows::new(&bits, table.weights.as_deref(), &run).unwrap();
+        let scan = |operators: &[Operator<1>], previous: &PreviousPass<1>| {
             let start = Selection::new(rows.score(operators, &run).unwrap()).unwrap();
             let variables = start.elements().to_vec();
             let candidates = Candidates::new(&rows, &variables, order);
             let table = candidates.scan(previous, &Findings::new(start, None), "", &run).unwrap();
-            Previous { variables, table }
+            PreviousPass { variables, table }
         };
         let mut operators = linear::identity(table.n);
-        let first = scan(&operators, &Previous::default());
+        let first = scan(&operators, &PreviousPass::default());
         operators[changed] ^= Operator::single((changed + 1) % table.n);
         prop_assert!(!first.table.is_empty());
-        prop_assert_eq!(scan(&operators, &first).table, scan(&operators, &Previous::default()).table);
+        prop_assert_eq!(scan(&operators, &first).table, scan(&operators, &PreviousPass::default()).table);
     }
 
     #[test]
@@ -213,7 +214,7 @@ fn widths_at_the_ends_of_words_equal_brute_force() {
     for (seed, (n, order)) in
         [(1, 3), (63, 3), (64, 3), (65, 3), (127, 2), (128, 2)].into_iter().enumerate()
     {
-        let table = Table::random(n, 70, seed as u64);
+        let table = BinaryTable::random(n, 70, seed as u64);
         let found = table.search(Method::Varying(order));
         assert_eq!(answer(&found.elements), table.varying(order).pop().unwrap(), "n = {n}");
 
@@ -226,14 +227,14 @@ fn widths_at_the_ends_of_words_equal_brute_force() {
         }
         assert_eq!(basis.inverse().transform(&rewritten, &run).unwrap(), table.bits());
     }
-    let table = Table::random(128, 40, 9);
+    let table = BinaryTable::random(128, 40, 9);
     assert_eq!(answer(&table.search(Method::Fixed(3)).elements), table.fixed(&table.columns(), 3));
 }
 
 #[test]
 fn many_rows_equal_brute_force_whether_or_not_they_repeat() {
     for (seed, n) in [5, 9, 12, 30, 34].into_iter().enumerate() {
-        let table = Table::random(n, 40_000, seed as u64);
+        let table = BinaryTable::random(n, 40_000, seed as u64);
         let found = table.search(Method::Fixed(3));
         assert_eq!(answer(&found.elements), table.fixed(&table.columns(), 3), "n = {n}");
     }
@@ -241,8 +242,8 @@ fn many_rows_equal_brute_force_whether_or_not_they_repeat() {
 
 #[test]
 fn constant_columns_cost_a_high_order_search_nothing() {
-    let narrow = Table::random(10, 60, 3);
-    let wide = Table { n: 100, rows: narrow.rows.clone(), weights: narrow.weights.clone() };
+    let narrow = BinaryTable::random(10, 60, 3);
+    let wide = BinaryTable { n: 100, rows: narrow.rows.clone(), weights: narrow.weights.clone() };
     for (method, order) in [(Method::Exhaustive, 10), (Method::Fixed(7), 7)] {
         let mut found = answer(&wide.search(method).elements);
         found.retain(|&(mask, _)| mask < 1 << 10);
@@ -253,7 +254,7 @@ fn constant_columns_cost_a_high_order_search_nothing() {
 #[test]
 fn auto_is_never_worse_than_either_varying_search() {
     for seed in 0..6 {
-        let table = Table::random(27 + seed, 150, seed as u64);
+        let table = BinaryTable::random(27 + seed, 150, seed as u64);
         let auto = table.search(Method::Auto(None));
         assert_eq!((auto.method, auto.is_optimal), (Method::Varying(4), false));
         for order in [3, 4] {
@@ -267,7 +268,7 @@ fn auto_is_never_worse_than_either_varying_search() {
 
 #[test]
 fn hopeless_and_invalid_searches_are_refused() {
-    let (bits, run) = (Table::random(100, 50, 1).bits(), Run::new().unwrap());
+    let (bits, run) = (BinaryTable::random(100, 50, 1).bits(), Run::new().unwrap());
     let refusal = |method, max_hours, weights: Option<&[u64]>| {
         best_basis(&bits, weights, Options::default().method(method).max_hours(max_hours), &run)
             .unwrap_err()
@@ -290,7 +291,7 @@ fn hopeless_and_invalid_searches_are_refused() {
 fn wide_operators_give_what_narrow_ones_do() {
     let run = Run::new().unwrap();
     for (seed, width) in [129, 256, 257, 700, 1024].into_iter().enumerate() {
-        let table = Table::random(24, 300, seed as u64);
+        let table = BinaryTable::random(24, 300, seed as u64);
         let place = |column: usize| column * (width - 1) / 23;
         let narrow = table.bits();
         let cells = (0..300).flat_map(|row| (0..24).map(move |column| (row, column)));
@@ -315,12 +316,12 @@ fn wide_operators_give_what_narrow_ones_do() {
 #[test]
 fn a_thorough_search_is_repeatable_and_never_worse_than_a_varying_one() {
     for seed in 0..4 {
-        let table = Table::random(34 + 3 * seed, 400, seed as u64);
+        let table = BinaryTable::random(34 + 3 * seed, 400, seed as u64);
         let thorough = table.search(Method::Thorough { effort: 0.02, seed: 7 });
         let operators = scored::operators_of(&thorough.elements);
         let recounted =
             score(&operators, &table.bits(), table.weights.as_deref(), &Run::new().unwrap());
-        assert_eq!(recounted.unwrap().0, thorough.elements);
+        assert_eq!(recounted.unwrap().elements, thorough.elements);
         for order in [3, 4] {
             let varying = table.search(Method::Varying(order));
             assert!(
@@ -335,7 +336,7 @@ fn a_thorough_search_is_repeatable_and_never_worse_than_a_varying_one() {
 }
 
 /// Runs the shards at once, and gives their results last first.
-struct InProcess<'a>(&'a Table, usize, std::sync::Mutex<Vec<Vec<Operator>>>);
+struct InProcess<'a>(&'a BinaryTable, usize, std::sync::Mutex<Vec<Vec<Operator>>>);
 
 impl Shards for InProcess<'_> {
     fn count(&self) -> usize {

@@ -1,11 +1,11 @@
 //! A pass replayed order by order, to show what it weighed.
 
-use super::gate::Findings;
 use super::linear::check_columns;
 use super::operator::{by_width, resize_all};
 use super::pass::Candidates;
-use super::rows::Rows;
-use super::scan::Previous;
+use super::pruning::Findings;
+use super::rows::WeightedRows;
+use super::scan::PreviousPass;
 use super::scored::widen;
 use super::selection::{Selection, Shortlist};
 use super::{Operator, Scored};
@@ -16,6 +16,7 @@ use crate::run::lock;
 
 /// The state of a pass after one order. Operators are in terms of the data's columns.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Stage {
     /// The best basis so far, most biased first.
     pub elements: Vec<Scored>,
@@ -36,7 +37,7 @@ pub fn trace(
     max_candidates: usize,
     run: &Run,
 ) -> Result<Vec<Stage>> {
-    let (rows, n) = (Rows::new(data, weights, run)?, data.n_columns());
+    let (rows, n) = (WeightedRows::new(data, weights, run)?, data.n_columns());
     if variables.len() != n {
         reject!("the pass has {} variables, but the data has {n}", variables.len());
     }
@@ -45,7 +46,7 @@ pub fn trace(
 }
 
 fn replay<const L: usize>(
-    rows: &Rows,
+    rows: &WeightedRows,
     variables: &[Operator],
     max_order: usize,
     max_candidates: usize,
@@ -62,7 +63,12 @@ fn replay<const L: usize>(
             Shortlist { kept: Default::default(), cutoff, capacity: max_candidates, constants };
         let findings = Findings::new(selection, Some(shortlist));
         let candidates = Candidates::new(rows, &variables, order);
-        candidates.score(&Previous::default(), &findings, &format!("trace, order {order}"), run)?;
+        candidates.score(
+            &PreviousPass::default(),
+            &findings,
+            &format!("trace, order {order}"),
+            run,
+        )?;
         let mut findings = lock(&findings);
         selection = findings.selection.clone();
         let candidates: Vec<_> =

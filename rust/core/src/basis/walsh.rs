@@ -10,9 +10,9 @@
 use std::ops::Range;
 use std::sync::Mutex;
 
-use super::frame::Frame;
-use super::gate::{Findings, Gate};
-use super::rows::Rows;
+use super::pruning::{Findings, PruningBounds};
+use super::rebased::RebasedData;
+use super::rows::WeightedRows;
 use super::{Operator, Shard, cost};
 use crate::Run;
 use crate::bits::{I32Lanes, I64Lanes, LANES, Lanes, Simd};
@@ -24,48 +24,48 @@ const MAX_VARIABLES: usize = 63;
 const SCATTER: u64 = 0x9e37_79b9_7f4a_7c15;
 
 /// A chunk has more slots where there are more rows, so that adding them is not the main cost.
-fn slot_bits(rows: &Rows, n_variables: usize) -> usize {
+fn slot_bits(rows: &WeightedRows, n_variables: usize) -> usize {
     let wanted = (rows.matrix.n_rows().ilog2() as usize + 1).clamp(11, 18);
     // The tests must reach several chunks on tables small enough for brute force.
     let wanted = if cfg!(test) { wanted - 7 } else { wanted };
     wanted.min(n_variables.saturating_sub(LANE_BITS))
 }
 
-pub fn cost(rows: &Rows, n_variables: usize) -> f64 {
+pub fn cost(rows: &WeightedRows, n_variables: usize) -> f64 {
     let chunk_bits = LANE_BITS + slot_bits(rows, n_variables);
     (n_variables.saturating_sub(chunk_bits) as f64).exp2() * cost::walsh_chunk(rows, chunk_bits)
 }
 
-/// Offers `findings` every set of the frame's variables that `is_candidate` accepts. The variables
+/// Offers `findings` every set of the rebased variables that `is_candidate` accepts. The variables
 /// themselves must have been offered already.
 pub fn transform<const L: usize>(
-    frame: &Frame<L>,
+    rebased: &RebasedData<L>,
     is_candidate: &(dyn Fn(Operator<L>) -> bool + Sync),
     shard: Shard,
     findings: &Mutex<Findings<L>>,
     run: &Run,
 ) -> Result<()> {
-    if frame.variables.len() > MAX_VARIABLES {
+    if rebased.variables.len() > MAX_VARIABLES {
         let reason = format!("no search can cover all operators of over {MAX_VARIABLES} variables");
         return Err(Limit::new(Resource::Size, reason)
-            .needed(frame.variables.len() as f64)
+            .needed(rebased.variables.len() as f64)
             .allowed(MAX_VARIABLES as f64)
             .advise(&[Remedy::Other("use a low order")]));
     }
     let mut columns_up_to = vec![Operator::EMPTY];
-    for (index, variable) in frame.variables.iter().enumerate() {
+    for (index, variable) in rebased.variables.iter().enumerate() {
         columns_up_to.push(columns_up_to[index].union(variable.operator));
     }
-    let walsh = Walsh { frame, is_candidate, shard, columns_up_to, run };
+    let walsh = Walsh { rebased, is_candidate, shard, columns_up_to, run };
     // No sum of rows, whatever their signs, exceeds their total.
-    match frame.rows.total < i32::MAX as u64 {
+    match rebased.rows.total < i32::MAX as u64 {
         true => walsh.all_chunks::<I32Lanes>(findings),
         false => walsh.all_chunks::<I64Lanes>(findings),
     }
 }
 
 struct Walsh<'a, const L: usize> {
-    frame: &'a Frame<'a, L>,
+    rebased: &'a RebasedData<'a, L>,
     is_candidate: &'a (dyn Fn(Operator<L>) -> bool + Sync),
     shard: Shard,
     /// At index i, the data's columns that the first i variables involve.
@@ -78,7 +78,7 @@ type Patterns<Slot> = [Slot; 2 * LANES];
 
 impl<const L: usize> Walsh<'_, L> {
     fn all_chunks<Slot: Lanes>(&self, findings: &Mutex<Findings<L>>) -> Result<()> {
-        let (rows, n_variables) = (&self.frame.rows, self.frame.variables.len());
+        let (rows, n_variables) = (&self.rebased.rows, self.rebased.variables.len());
         let slot_bits = slot_bits(rows, n_variables);
         let chunk_bits = LANE_BITS + slot_bits;
         // A scattered order meets every variable early, which makes the limits tight.
@@ -86,17 +86,18 @@ impl<const L: usize> Walsh<'_, L> {
         let chunks = (self.shard.index as u64..n_chunks).step_by(self.shard.count);
         let starts = chunks.map(|i| (i.wrapping_mul(SCATTER) % n_chunks) << chunk_bits);
         let patterns: Vec<_> = rows.planes.iter().map(|plane| patterns(plane.weight)).collect();
-        let new_state = || (Gate::new(findings, self.frame), vec![Slot::default(); 1 << slot_bits]);
+        let new_state =
+            || (PruningBounds::new(findings, self.rebased), vec![Slot::default(); 1 << slot_bits]);
         self.run.for_each_with(starts, cost(rows, n_variables), new_state, |state, start| {
-            let (gate, slots) = state;
+            let (bounds, slots) = state;
             self.run.simd().vectorize(
                 #[inline(always)]
                 |simd| {
                     self.fill(slots, start, &patterns, simd)?;
-                    self.descend(slots, start, gate, simd)
+                    self.descend(slots, start, bounds, simd)
                 },
             )?;
-            gate.synchronise();
+            bounds.synchronise();
             self.run.advance(cost::walsh_chunk(rows, chunk_bits));
             Ok(())
         })?;
@@ -113,7 +114,7 @@ impl<const L: usize> Walsh<'_, L> {
         simd: Simd,
     ) -> Result<()> {
         slots.fill(Slot::default());
-        let (rows, slot_mask) = (&self.frame.rows, slots.len() - 1);
+        let (rows, slot_mask) = (&self.rebased.rows, slots.len() - 1);
         for (plane, patterns) in rows.planes.iter().zip(patterns) {
             for rows in rows.matrix.words()[plane.rows.clone()].chunks(1 << 16) {
                 self.run.check()?;
@@ -129,15 +130,16 @@ impl<const L: usize> Walsh<'_, L> {
 
     /// The least magnitude of interest among the sets that differ from `first` in their low bits.
     #[inline(always)]
-    fn amplitude_needed(&self, first: u64, low_bits: usize, gate: &Gate<L>) -> i64 {
-        let Frame { rows, variables, .. } = self.frame;
+    fn amplitude_needed(&self, first: u64, low_bits: usize, bounds: &PruningBounds<L>) -> i64 {
+        let RebasedData { rows, variables, .. } = self.rebased;
         let (first, low_bits) =
             (Operator::<L>::from_words(&[first]), low_bits.min(variables.len()));
-        let needed = rows.total as i64 - 2 * gate.limit_up_to(first.end().max(low_bits) - 1) as i64;
+        let needed =
+            rows.total as i64 - 2 * bounds.limit_up_to(first.end().max(low_bits) - 1) as i64;
         // A constant variable doubles the ties, so copied columns or few rows make billions.
         let loses_ties = variables[0].minority == 0
-            && gate.loses_ties(
-                self.frame.operator(first).without(self.columns_up_to[low_bits]).order(),
+            && bounds.loses_ties(
+                self.rebased.operator(first).without(self.columns_up_to[low_bits]).order(),
             );
         needed + i64::from(loses_ties)
     }
@@ -148,24 +150,24 @@ impl<const L: usize> Walsh<'_, L> {
         &self,
         slots: &mut [Slot],
         start: u64,
-        gate: &mut Gate<L>,
+        bounds: &mut PruningBounds<L>,
         simd: Simd,
     ) -> Result<()> {
-        let total = self.frame.rows.total as i64;
-        let n_variables = self.frame.variables.len();
+        let total = self.rebased.rows.total as i64;
+        let n_variables = self.rebased.variables.len();
         let mut ranges = vec![Range { start: 0, end: slots.len() }];
         while let Some(range) = ranges.pop() {
             self.run.check()?;
             let first_set = start + (range.start * LANES) as u64;
             let needed =
-                self.amplitude_needed(first_set, LANE_BITS + range.len().ilog2() as usize, gate);
+                self.amplitude_needed(first_set, LANE_BITS + range.len().ilog2() as usize, bounds);
             let too_small = Slot::from_fn(|_| needed - 1);
             match &mut slots[range.clone()] {
                 [slot] => {
                     for (lane, bits) in (0..LANES).zip(first_set..1 << n_variables) {
                         let (set, amplitude) = (Operator::from_words(&[bits]), slot.lane(lane));
                         if amplitude.abs() >= needed && (self.is_candidate)(set) {
-                            gate.offer(set, (total - amplitude) as u64 / 2);
+                            bounds.offer(set, (total - amplitude) as u64 / 2);
                         }
                     }
                 }

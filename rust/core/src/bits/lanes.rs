@@ -9,7 +9,7 @@ use std::arch::x86_64::*;
 use std::mem::transmute;
 
 use super::Block;
-use super::simd::{Level, Simd};
+use super::simd::{Simd, SimdLevel};
 
 pub const LANES: usize = 16;
 
@@ -39,12 +39,12 @@ macro_rules! by_register {
         $visibility fn $name(self, other: Self, simd: Simd) -> Self {
             match simd.level() {
                 #[cfg(target_arch = "x86_64")]
-                Level::Avx512 => by_register!([__m512i; 1], $a = self, $b = other, $avx512),
+                SimdLevel::Avx512 => by_register!([__m512i; 1], $a = self, $b = other, $avx512),
                 #[cfg(target_arch = "x86_64")]
-                Level::Avx2 => by_register!([__m256i; 2], $a = self, $b = other, $avx2),
+                SimdLevel::Avx2 => by_register!([__m256i; 2], $a = self, $b = other, $avx2),
                 #[cfg(target_arch = "aarch64")]
-                Level::Neon => by_register!([int32x4_t; 4], $a = self, $b = other, $neon),
-                Level::Portable => by_register!([i32; LANES], $a = self, $b = other, $portable),
+                SimdLevel::Neon => by_register!([int32x4_t; 4], $a = self, $b = other, $neon),
+                SimdLevel::Portable => by_register!([i32; LANES], $a = self, $b = other, $portable),
             }
         }
     };
@@ -107,17 +107,17 @@ impl Lanes for I32Lanes {
         match simd.level() {
             // SAFETY: as in `by_register`. Every processor with AVX-512 has AVX2.
             #[cfg(target_arch = "x86_64")]
-            Level::Avx512 | Level::Avx2 => unsafe {
+            SimdLevel::Avx512 | SimdLevel::Avx2 => unsafe {
                 let [low, high] = transmute::<Self, [__m256i; 2]>(self);
                 _mm256_movemask_ps(_mm256_castsi256_ps(_mm256_or_si256(low, high))) != 0
             },
             // SAFETY: as in `by_register`.
             #[cfg(target_arch = "aarch64")]
-            Level::Neon => unsafe {
+            SimdLevel::Neon => unsafe {
                 let [a, b, c, d] = transmute::<Self, [int32x4_t; 4]>(self);
                 vminvq_s32(vorrq_s32(vorrq_s32(a, b), vorrq_s32(c, d))) < 0
             },
-            Level::Portable => self.0.iter().fold(0, |signs, lane| signs | lane) < 0,
+            SimdLevel::Portable => self.0.iter().fold(0, |signs, lane| signs | lane) < 0,
         }
     }
 }

@@ -16,6 +16,7 @@ pub use pack::Cell;
 pub(crate) use pack::spread;
 pub use popcount::Block;
 pub use simd::Simd;
+pub(crate) use simd::VectorJob;
 pub use sparse::SparseBits;
 pub(crate) use tally::{GROUP, PerCounter, Tally};
 pub(crate) use tiles::{Tile, Tiles};

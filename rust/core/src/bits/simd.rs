@@ -5,7 +5,7 @@ use super::popcount::{self, Block};
 use crate::error::{Result, reject};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Level {
+pub enum SimdLevel {
     #[cfg(target_arch = "x86_64")]
     Avx512,
     #[cfg(target_arch = "x86_64")]
@@ -17,7 +17,12 @@ pub enum Level {
 
 /// A vector level. A value exists only for a level that this processor has.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Simd(Level);
+pub struct Simd(SimdLevel);
+
+/// Work for [`Simd::dispatch`], which is compiled once for each vector type.
+pub trait VectorJob {
+    fn run<S: pulp::Simd>(self, simd: S) -> Result<()>;
+}
 
 impl Simd {
     /// The levels that this processor has, fastest first. The last is always "portable".
@@ -30,16 +35,16 @@ impl Simd {
             }
             if has!("avx2", "bmi1", "bmi2", "lzcnt", "popcnt") {
                 if has!("avx512f", "avx512bw", "avx512dq", "avx512vl", "avx512vpopcntdq") {
-                    levels.push(Self(Level::Avx512));
+                    levels.push(Self(SimdLevel::Avx512));
                 }
-                levels.push(Self(Level::Avx2));
+                levels.push(Self(SimdLevel::Avx2));
             }
         }
         #[cfg(target_arch = "aarch64")]
         if std::arch::is_aarch64_feature_detected!("neon") {
-            levels.push(Self(Level::Neon));
+            levels.push(Self(SimdLevel::Neon));
         }
-        levels.push(Self(Level::Portable));
+        levels.push(Self(SimdLevel::Portable));
         levels
     }
 
@@ -62,17 +67,17 @@ impl Simd {
     pub fn name(self) -> &'static str {
         match self.0 {
             #[cfg(target_arch = "x86_64")]
-            Level::Avx512 => "avx512",
+            SimdLevel::Avx512 => "avx512",
             #[cfg(target_arch = "x86_64")]
-            Level::Avx2 => "avx2",
+            SimdLevel::Avx2 => "avx2",
             #[cfg(target_arch = "aarch64")]
-            Level::Neon => "neon",
-            Level::Portable => "portable",
+            SimdLevel::Neon => "neon",
+            SimdLevel::Portable => "portable",
         }
     }
 
     #[inline(always)]
-    pub(super) fn level(self) -> Level {
+    pub(super) fn level(self) -> SimdLevel {
         self.0
     }
 
@@ -84,13 +89,33 @@ impl Simd {
         match self.0 {
             // SAFETY: `available` made this value after it detected the features.
             #[cfg(target_arch = "x86_64")]
-            Level::Avx512 => unsafe { with_avx512(work) },
+            SimdLevel::Avx512 => unsafe { with_avx512(work) },
             // SAFETY: as above.
             #[cfg(target_arch = "x86_64")]
-            Level::Avx2 => unsafe { with_avx2(work) },
+            SimdLevel::Avx2 => unsafe { with_avx2(work) },
             #[cfg(target_arch = "aarch64")]
-            Level::Neon => work(Self(Level::Neon)),
-            Level::Portable => work(Self(Level::Portable)),
+            SimdLevel::Neon => work(Self(SimdLevel::Neon)),
+            SimdLevel::Portable => work(Self(SimdLevel::Portable)),
+        }
+    }
+
+    /// Runs a job with this level's vector type from `pulp`. Unlike the loops that
+    /// [`Self::vectorize`] compiles, those types fuse multiplications with additions.
+    pub(crate) fn dispatch(self, job: impl VectorJob) -> Result<()> {
+        fn run(simd: Option<impl pulp::Simd>, job: impl VectorJob) -> Result<()> {
+            match simd {
+                Some(simd) => job.run(simd),
+                None => job.run(pulp::Scalar128b),
+            }
+        }
+        match self.0 {
+            #[cfg(target_arch = "x86_64")]
+            SimdLevel::Avx512 => run(pulp::x86::V4::try_new(), job),
+            #[cfg(target_arch = "x86_64")]
+            SimdLevel::Avx2 => run(pulp::x86::V3::try_new(), job),
+            #[cfg(target_arch = "aarch64")]
+            SimdLevel::Neon => run(pulp::aarch64::Neon::try_new(), job),
+            SimdLevel::Portable => job.run(pulp::Scalar128b),
         }
     }
 
@@ -109,14 +134,14 @@ impl Simd {
         match self.0 {
             // SAFETY: `available` made this value after it detected the features.
             #[cfg(target_arch = "x86_64")]
-            Level::Avx512 => unsafe { popcount::avx512::xor_popcount(left, right) },
+            SimdLevel::Avx512 => unsafe { popcount::avx512::xor_popcount(left, right) },
             // SAFETY: as above.
             #[cfg(target_arch = "x86_64")]
-            Level::Avx2 => unsafe { popcount::avx2::xor_popcount(left, right) },
+            SimdLevel::Avx2 => unsafe { popcount::avx2::xor_popcount(left, right) },
             // SAFETY: as above.
             #[cfg(target_arch = "aarch64")]
-            Level::Neon => unsafe { popcount::neon::xor_popcount(left, right) },
-            Level::Portable => popcount::portable(left, right),
+            SimdLevel::Neon => unsafe { popcount::neon::xor_popcount(left, right) },
+            SimdLevel::Portable => popcount::portable(left, right),
         }
     }
 }
@@ -125,11 +150,11 @@ impl Simd {
 #[target_feature(enable = "avx2,bmi1,bmi2,lzcnt,popcnt")]
 #[target_feature(enable = "avx512f,avx512bw,avx512dq,avx512vl,avx512vpopcntdq")]
 fn with_avx512<T>(work: impl FnOnce(Simd) -> T) -> T {
-    work(Simd(Level::Avx512))
+    work(Simd(SimdLevel::Avx512))
 }
 
 #[cfg(target_arch = "x86_64")]
 #[target_feature(enable = "avx2,bmi1,bmi2,lzcnt,popcnt")]
 fn with_avx2<T>(work: impl FnOnce(Simd) -> T) -> T {
-    work(Simd(Level::Avx2))
+    work(Simd(SimdLevel::Avx2))
 }

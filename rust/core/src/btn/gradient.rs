@@ -9,13 +9,13 @@
 use bytemuck::{cast_slice, cast_slice_mut};
 use pulp::Simd;
 
-use super::kernel::{Tile, in_blocks, outer_product, rows, weighted_sums};
+use super::kernel::{SampleTile, in_blocks, outer_product, rows, weighted_sums};
 use super::lanes::{Pack, Packs};
 
 /// Turning the tile pays once this many rows of `left` use it.
 const ROWS_TO_TURN: usize = 16;
 
-impl<S: Simd> Tile<'_, S> {
+impl<S: Simd> SampleTile<'_, S> {
     #[inline(always)]
     pub fn add_table_gradient(
         self,

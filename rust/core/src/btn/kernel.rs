@@ -34,7 +34,7 @@ macro_rules! in_blocks {
 pub(super) use in_blocks;
 
 #[derive(Clone, Copy)]
-pub struct Tile<'a, S: Simd> {
+pub struct SampleTile<'a, S: Simd> {
     pub simd: S,
     pub width: usize,
     pub n_out: usize,
@@ -42,7 +42,7 @@ pub struct Tile<'a, S: Simd> {
     pub right: &'a [Pack<S>],
 }
 
-impl<S: Simd> Tile<'_, S> {
+impl<S: Simd> SampleTile<'_, S> {
     /// `output[o] += Σ T[i, j, o] left[i] right[j]`
     #[inline(always)]
     pub fn add_output(self, table: &[f32], output: &mut [Pack<S>]) {

@@ -1,35 +1,6 @@
-//! Samples side by side in vector lanes, and the choice of the vector type.
+//! Samples side by side in vector lanes.
 
 use pulp::Simd;
-
-use crate::bits;
-use crate::error::Result;
-
-/// Work that is compiled once for each vector type.
-pub trait Job {
-    fn run<S: Simd>(self, simd: S) -> Result<()>;
-}
-
-/// Runs a job with the vector type of a level. These types, unlike the level's own compiled
-/// loops, fuse multiplications with additions.
-pub fn dispatch(level: bits::Simd, job: impl Job) -> Result<()> {
-    match level.name() {
-        #[cfg(target_arch = "x86_64")]
-        "avx512" => run_or_portable(pulp::x86::V4::try_new(), job),
-        #[cfg(target_arch = "x86_64")]
-        "avx2" => run_or_portable(pulp::x86::V3::try_new(), job),
-        #[cfg(target_arch = "aarch64")]
-        "neon" => run_or_portable(pulp::aarch64::Neon::try_new(), job),
-        _ => run_or_portable(None::<pulp::Scalar128b>, job),
-    }
-}
-
-fn run_or_portable(simd: Option<impl Simd>, job: impl Job) -> Result<()> {
-    match simd {
-        Some(simd) => job.run(simd),
-        None => job.run(pulp::Scalar128b),
-    }
-}
 
 /// Runs inlined `work` with the instructions of this vector type enabled.
 #[inline(always)]

@@ -5,12 +5,12 @@ use std::ops::Range;
 use bytemuck::{cast_slice, cast_slice_mut};
 use pulp::Simd;
 
-use super::kernel::{Tile, outer_product};
+use super::kernel::{SampleTile, outer_product};
 use super::lanes::{Pack, Packs, vectorized};
-use super::{Node, Pass, squares};
+use super::layer::{MAX_PARENTS, Node, Operands};
+use super::squares;
 use crate::error::Result;
 
-pub const MAX_PARENTS: usize = 4;
 /// A tile's right side should hold about this many values, half of a small first-level cache.
 const TILE_VALUES: usize = 4096;
 const TILE_SAMPLES: Range<usize> = 128..512;
@@ -23,9 +23,9 @@ pub struct Gradients<'a> {
 }
 
 /// One thread's buffers.
-pub struct Workspace<'a, S: Simd> {
+pub struct NodeScratch<'a, S: Simd> {
     simd: S,
-    pass: Pass<'a>,
+    operands: Operands<'a>,
     table: Vec<f32>,
     sides: [Side<S>; 2],
     output: Vec<Pack<S>>,
@@ -40,46 +40,48 @@ struct Side<S: Simd> {
     d_product: Vec<Pack<S>>,
 }
 
-impl<'a, S: Simd> Workspace<'a, S> {
-    pub fn new(simd: S, pass: Pass<'a>) -> Self {
+impl<'a, S: Simd> NodeScratch<'a, S> {
+    pub fn new(simd: S, operands: Operands<'a>) -> Self {
         let side = || Side { factors: Vec::new(), product: Vec::new(), d_product: Vec::new() };
         let (table, output, scratch, d_parents) = Default::default();
-        Self { simd, pass, table, sides: [side(), side()], output, scratch, d_parents }
+        Self { simd, operands, table, sides: [side(), side()], output, scratch, d_parents }
     }
 
     pub fn forward(&mut self, node: &Node, weights: &[f32], output: &mut [f32]) -> Result<()> {
-        let Self { simd, pass, .. } = *self;
-        let n_out = pass.layer.states_out;
-        let table = table_of(simd, pass, weights, &mut self.table);
-        for samples in tiles(pass, node) {
-            pass.run.check()?;
+        let Self { simd, operands, .. } = *self;
+        let n_out = operands.layer.states_out;
+        let table = table_of(simd, operands, weights, &mut self.table);
+        for samples in tiles(operands, node) {
+            operands.run.check()?;
             let width = samples.len().div_ceil(S::SAMPLES);
-            load_sides(simd, pass, node, &samples, &mut self.sides);
+            load_sides(simd, operands, node, &samples, &mut self.sides);
             let [left, right] = self.sides.each_ref().map(|side| &side.product[..]);
             let sums = zeros(simd, &mut self.output, n_out * width);
             vectorized(
                 simd,
                 #[inline(always)]
-                || Tile { simd, width, n_out, left, right }.add_output(table, sums),
+                || SampleTile { simd, width, n_out, left, right }.add_output(table, sums),
             );
-            store::<S>(&self.output, &samples, pass.n_samples, output);
+            store::<S>(&self.output, &samples, operands.n_samples, output);
         }
         Ok(())
     }
 
     pub fn backward(&mut self, node: &Node, weights: &[f32], mut d: Gradients) -> Result<()> {
-        let Self { simd, pass, .. } = *self;
-        let n_out = pass.layer.states_out;
-        let table = d.parents[0].is_some().then(|| table_of(simd, pass, weights, &mut self.table));
+        let Self { simd, operands, .. } = *self;
+        let n_out = operands.layer.states_out;
+        let table =
+            d.parents[0].is_some().then(|| table_of(simd, operands, weights, &mut self.table));
         d.weights.fill(0.0);
-        for samples in tiles(pass, node) {
-            pass.run.check()?;
+        for samples in tiles(operands, node) {
+            operands.run.check()?;
             let width = samples.len().div_ceil(S::SAMPLES);
-            load_sides(simd, pass, node, &samples, &mut self.sides);
+            load_sides(simd, operands, node, &samples, &mut self.sides);
             self.output.resize(n_out * width, simd.splat(0.0));
-            load::<S>(d.output, &samples, pass.n_samples, &mut self.output);
+            load::<S>(d.output, &samples, operands.n_samples, &mut self.output);
             let [left, right] = &mut self.sides;
-            let tile = Tile { simd, width, n_out, left: &left.product, right: &right.product };
+            let tile =
+                SampleTile { simd, width, n_out, left: &left.product, right: &right.product };
             vectorized(
                 simd,
                 #[inline(always)]
@@ -93,7 +95,7 @@ impl<'a, S: Simd> Workspace<'a, S> {
                 #[inline(always)]
                 || tile.add_side_gradients(table, &self.output, d_left, d_right),
             );
-            let len = pass.layer.states_in * width;
+            let len = operands.layer.states_in * width;
             let d_parents = zeros(simd, &mut self.d_parents, node.parents.len() * len);
             vectorized(
                 simd,
@@ -102,11 +104,11 @@ impl<'a, S: Simd> Workspace<'a, S> {
             );
             for (rows, gradient) in d_parents.chunks_exact(len).zip(&mut d.parents) {
                 if let Some(gradient) = gradient {
-                    store::<S>(rows, &samples, pass.n_samples, gradient);
+                    store::<S>(rows, &samples, operands.n_samples, gradient);
                 }
             }
         }
-        if let Some(length) = pass.layer.squared_fibre {
+        if let Some(length) = operands.layer.squared_fibre {
             vectorized(
                 simd,
                 #[inline(always)]
@@ -119,11 +121,11 @@ impl<'a, S: Simd> Workspace<'a, S> {
 
 fn table_of<'a>(
     simd: impl Simd,
-    pass: Pass,
+    operands: Operands,
     weights: &'a [f32],
     buffer: &'a mut Vec<f32>,
 ) -> &'a [f32] {
-    let Some(length) = pass.layer.squared_fibre else { return weights };
+    let Some(length) = operands.layer.squared_fibre else { return weights };
     buffer.resize(weights.len(), 0.0);
     vectorized(
         simd,
@@ -137,24 +139,24 @@ fn halves(node: &Node) -> [&[usize]; 2] {
     node.parents.split_at(node.parents.len() / 2).into()
 }
 
-fn tiles(pass: Pass, node: &Node) -> impl Iterator<Item = Range<usize>> + use<> {
-    let n_right = pass.layer.states_in.pow(halves(node)[1].len() as u32);
+fn tiles(operands: Operands, node: &Node) -> impl Iterator<Item = Range<usize>> + use<> {
+    let n_right = operands.layer.states_in.pow(halves(node)[1].len() as u32);
     let size = (TILE_VALUES / n_right).next_power_of_two();
-    let (size, end) = (size.clamp(TILE_SAMPLES.start, TILE_SAMPLES.end), pass.n_samples);
+    let (size, end) = (size.clamp(TILE_SAMPLES.start, TILE_SAMPLES.end), operands.n_samples);
     (0..end).step_by(size).map(move |start| start..end.min(start + size))
 }
 
 fn load_sides<S: Simd>(
     simd: S,
-    pass: Pass,
+    operands: Operands,
     node: &Node,
     samples: &Range<usize>,
     sides: &mut [Side<S>; 2],
 ) {
-    let (n_states, width) = (pass.layer.states_in, samples.len().div_ceil(S::SAMPLES));
+    let (n_states, width) = (operands.layer.states_in, samples.len().div_ceil(S::SAMPLES));
     let load_parent = |parent: usize, rows: &mut [Pack<S>]| {
-        let len = n_states * pass.n_samples;
-        load::<S>(&pass.inputs[parent * len..][..len], samples, pass.n_samples, rows);
+        let len = n_states * operands.n_samples;
+        load::<S>(&operands.inputs[parent * len..][..len], samples, operands.n_samples, rows);
     };
     for (side, parents) in sides.iter_mut().zip(halves(node)) {
         side.product.resize(n_states.pow(parents.len() as u32) * width, simd.splat(0.0));

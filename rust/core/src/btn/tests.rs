@@ -4,9 +4,10 @@ use proptest::prelude::*;
 use pulp::Scalar512b;
 use rand::prelude::*;
 
-use super::lanes::Job;
-use super::{Backward, Forward, Layer, Node, encode};
+use super::passes::{Backward, Forward};
+use super::{Layer, Node, encode};
 use crate::Run;
+use crate::bits::VectorJob;
 use crate::testing::{every_run, seeded};
 
 /// The outputs by the definition.
@@ -122,10 +123,12 @@ fn sixteen_lanes_give_the_same_results() {
         let [outputs, d_weights, d_inputs] = &mut expected;
         layer.forward(weights, inputs, outputs, &run).unwrap();
         layer.backward(weights, inputs, d_outputs, d_weights, Some(d_inputs), &run).unwrap();
-        let pass = layer.pass(weights, inputs, d_outputs.len(), &run).unwrap();
+        let operands = layer.operands(weights, inputs, d_outputs.len(), &run).unwrap();
         let [outputs, d_weights, d_inputs] = &mut found;
-        Forward { pass, outputs }.run(Scalar512b).unwrap();
-        Backward { pass, d_outputs, d_weights, d_inputs: Some(d_inputs) }.run(Scalar512b).unwrap();
+        Forward { operands, outputs }.run(Scalar512b).unwrap();
+        Backward { operands, d_outputs, d_weights, d_inputs: Some(d_inputs) }
+            .run(Scalar512b)
+            .unwrap();
         for (found, expected) in found.concat().iter().zip(expected.concat()) {
             assert!((found - expected).abs() < 1e-4 * (1.0 + expected.abs()));
         }

@@ -10,6 +10,7 @@ mod lines;
 mod rows;
 #[cfg(test)]
 mod tests;
+pub(crate) mod weighted;
 
 pub use self::categories::{Categories, CategoryOptions, Codes, Earlier, read_categories};
 pub use self::cell::canonical;

@@ -11,6 +11,7 @@ const LARGE: f64 = 1e3;
 
 /// The measures of one component, in nats. Those of a model are their sums.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct Scores {
     /// Under Jeffreys' prior.
     pub log_evidence: f64,
@@ -71,15 +72,15 @@ fn cell(count: f64) -> f64 {
     lgamma(count + 0.5) - log(PI) / 2.0
 }
 
-/// The same terms, tabulated for the searches.
-pub struct Evidence {
+/// The terms of the log evidence, tabulated for the searches.
+pub struct EvidenceTerms {
     cells: Vec<f64>,
     priors: Vec<f64>,
     /// Gains below this may be rounding.
     pub tolerance: f64,
 }
 
-impl Evidence {
+impl EvidenceTerms {
     pub fn new(n_variables: usize, n_states: usize, total: u64) -> Self {
         let mut cells: Vec<_> =
             (0..=total.min(TABULATED)).map(|count| cell(count as f64)).collect();

@@ -1,7 +1,7 @@
 //! The best of all partitions, by a dynamic programme over subsets.
 
-use super::evidence::Evidence;
-use super::sample::Sample;
+use super::evidence::EvidenceTerms;
+use super::sample::WeightedSample;
 use super::{Partition, subsets};
 use crate::Run;
 use crate::error::{Limit, Remedy, Resource, Result};
@@ -10,7 +10,11 @@ pub const MOST_VARIABLES: usize = 20;
 const SUBSETS_PER_TASK: usize = 256;
 
 /// Returns the partition and its log evidence.
-pub fn best_partition(sample: &Sample, evidence: &Evidence, run: &Run) -> Result<(Partition, f64)> {
+pub fn best_partition(
+    sample: &WeightedSample,
+    evidence: &EvidenceTerms,
+    run: &Run,
+) -> Result<(Partition, f64)> {
     let n = sample.variables.len();
     if n > MOST_VARIABLES {
         let reason = format!(

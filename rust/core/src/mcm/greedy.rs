@@ -3,31 +3,35 @@
 use std::borrow::Cow;
 
 use super::Partition;
-use super::evidence::Evidence;
-use super::grouping::{Grouping, Scratch};
-use super::sample::Sample;
+use super::evidence::EvidenceTerms;
+use super::grouping::{Grouping, JointScratch};
+use super::sample::WeightedSample;
 use crate::Run;
 use crate::error::Result;
 
-struct Part<'a> {
+struct MergedPart<'a> {
     variables: Vec<usize>,
     grouping: Cow<'a, Grouping>,
     log_evidence: f64,
 }
 
-impl<'a> Part<'a> {
-    fn new(variables: Vec<usize>, grouping: Cow<'a, Grouping>, evidence: &Evidence) -> Self {
+impl<'a> MergedPart<'a> {
+    fn new(variables: Vec<usize>, grouping: Cow<'a, Grouping>, evidence: &EvidenceTerms) -> Self {
         let log_evidence = evidence.of(variables.len(), evidence.cells(&grouping.counts));
         Self { variables, grouping, log_evidence }
     }
 }
 
 /// Returns the partition and its log evidence.
-pub fn merge(sample: &Sample, evidence: &Evidence, run: &Run) -> Result<(Partition, f64)> {
+pub fn merge(
+    sample: &WeightedSample,
+    evidence: &EvidenceTerms,
+    run: &Run,
+) -> Result<(Partition, f64)> {
     let singles = sample.variables.iter().enumerate();
     let mut parts: Vec<_> = singles
         .map(|(variable, grouping)| {
-            Some(Part::new(vec![variable], Cow::Borrowed(grouping), evidence))
+            Some(MergedPart::new(vec![variable], Cow::Borrowed(grouping), evidence))
         })
         .collect();
     let n = parts.len();
@@ -48,7 +52,7 @@ pub fn merge(sample: &Sample, evidence: &Evidence, run: &Run) -> Result<(Partiti
             }
         }
         let cost = tasks.iter().map(|(_, (a, b))| a.grouping.joint_cost(&b.grouping)).sum();
-        run.for_each_with(tasks.chunks_mut(4), cost, Scratch::default, |scratch, tasks| {
+        run.for_each_with(tasks.chunks_mut(4), cost, JointScratch::default, |scratch, tasks| {
             for (gain, (a, b)) in tasks {
                 let cells = a.grouping.joint_cells(&b.grouping, evidence, scratch);
                 **gain = evidence.of(a.variables.len() + b.variables.len(), cells)
@@ -73,7 +77,7 @@ pub fn merge(sample: &Sample, evidence: &Evidence, run: &Run) -> Result<(Partiti
         let grouping =
             Grouping::product(merged.iter().map(|part| &*part.grouping), &sample.weights);
         let variables = merged.into_iter().flat_map(|part| part.variables).collect();
-        parts[pair[0]] = Some(Part::new(variables, Cow::Owned(grouping), evidence));
+        parts[pair[0]] = Some(MergedPart::new(variables, Cow::Owned(grouping), evidence));
         changed = Some(pair[0]);
     }
     let log_evidence = parts.iter().flatten().map(|part| part.log_evidence).sum();

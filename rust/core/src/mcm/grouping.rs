@@ -6,7 +6,7 @@
 
 use foldhash::HashMap;
 
-use super::evidence::Evidence;
+use super::evidence::EvidenceTerms;
 
 /// Labels are renumbered through a table of at most this size, and otherwise by hashing.
 const LARGEST_TABLE: usize = 1 << 18;
@@ -47,9 +47,9 @@ pub struct Grouping {
     ends: Vec<usize>,
 }
 
-/// One thread's room for joint counts.
+/// One thread's buffers for joint counts.
 #[derive(Default)]
-pub struct Scratch {
+pub struct JointScratch {
     joint: Vec<u32>,
     rest: Vec<u32>,
 }
@@ -134,7 +134,12 @@ impl Grouping {
     }
 
     /// What the cells of the two groupings' joint table add to the log evidence.
-    pub fn joint_cells(&self, other: &Self, evidence: &Evidence, scratch: &mut Scratch) -> f64 {
+    pub fn joint_cells(
+        &self,
+        other: &Self,
+        evidence: &EvidenceTerms,
+        scratch: &mut JointScratch,
+    ) -> f64 {
         let is_cheaper = self.cost_against(other) <= other.cost_against(self);
         let (listed, labelled) = if is_cheaper { (self, other) } else { (other, self) };
         scratch.rest.clone_from(&labelled.counts);
@@ -152,8 +157,8 @@ impl Grouping {
     fn cross(
         &self,
         labels: &[impl Label],
-        evidence: &Evidence,
-        Scratch { joint, rest }: &mut Scratch,
+        evidence: &EvidenceTerms,
+        JointScratch { joint, rest }: &mut JointScratch,
     ) -> f64 {
         let (joint, mut cells, mut start) = (&mut joint[..rest.len()], 0.0, 0);
         for (&end, &weight) in self.ends.iter().zip(&self.counts) {

@@ -3,14 +3,16 @@
 //! arXiv:2008.00520.
 //!
 //! ```
-//! use bitlore::mcm::{Data, Method, Variables, best_mcm};
+//! use bitlore::mcm::{Data, Method, Options, Variables, best_mcm};
 //! use bitlore::{Run, bits::BitMatrix};
 //!
 //! let run = Run::new()?;
 //! // The last column copies the first.
 //! let rows = BitMatrix::pack(&[0u8, 0, 0, 0, 1, 0, 1, 0, 1, 1, 1, 1].repeat(25), 3, &run)?;
-//! let found = best_mcm(Data::Binary(&rows, Variables::Original), Method::Exact, &run)?;
+//! let options = Options::default().method(Method::Exact);
+//! let found = best_mcm(Data::Binary(&rows, Variables::Original), options, &run)?;
 //! assert_eq!(found.components[0].variables, [0, 2]);
+//! assert!(found.components[0].patterns().eq([[0, 0], [1, 1]]));
 //! assert_eq!(found.components[0].counts, [50, 50]);
 //! # Ok::<(), bitlore::Error>(())
 //! ```
@@ -29,7 +31,7 @@ mod tests;
 
 pub use evidence::Scores;
 pub use model::{Component, Mcm, log_probs};
-pub use search::{Data, Method, Variables, best_mcm, fit_mcm};
+pub use search::{Data, Method, Options, Variables, best_mcm, fit_mcm};
 
 /// The variables of each component.
 type Partition = Vec<Vec<usize>>;

@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 
 use super::evidence::{Scores, log_normaliser};
-use super::sample::{Sample, check_cells};
+use super::sample::{WeightedSample, check_cells};
 use crate::Run;
 use crate::basis::Basis;
 use crate::error::{Result, reject};
@@ -15,14 +15,14 @@ const ROWS_PER_TASK: usize = 1 << 12;
 pub struct Component {
     /// In rising order.
     pub variables: Vec<usize>,
-    /// Each pattern's states, one pattern after another.
-    pub patterns: Vec<u8>,
     /// The rows with each pattern.
     pub counts: Vec<u64>,
+    patterns: Vec<u8>,
 }
 
 /// A Minimally Complex Model.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Mcm {
     /// The operators that are its variables, unless those are the data's own columns.
     pub basis: Option<Basis>,
@@ -35,7 +35,15 @@ pub struct Mcm {
 }
 
 impl Component {
-    pub(super) fn new(sample: &Sample, mut variables: Vec<usize>) -> Self {
+    /// `patterns` holds the states of one pattern after another.
+    pub fn new(variables: Vec<usize>, patterns: Vec<u8>, counts: Vec<u64>) -> Result<Self> {
+        if variables.len().checked_mul(counts.len()) != Some(patterns.len()) {
+            reject!("a component's patterns do not fit its variables and counts");
+        }
+        Ok(Self { variables, counts, patterns })
+    }
+
+    pub(super) fn observed(sample: &WeightedSample, mut variables: Vec<usize>) -> Self {
         variables.sort_unstable();
         let grouping = sample.group(&variables);
         let (by_variable, n_patterns) =
@@ -43,6 +51,11 @@ impl Component {
         let pattern = |at| by_variable[at..].iter().step_by(n_patterns).copied();
         let patterns = (0..n_patterns).flat_map(pattern).collect();
         Self { variables, patterns, counts: grouping.counts.into_iter().map(u64::from).collect() }
+    }
+
+    /// Each pattern, as the states of the variables, in the order of the counts.
+    pub fn patterns(&self) -> impl ExactSizeIterator<Item = &[u8]> {
+        self.patterns.chunks(self.variables.len().max(1))
     }
 
     /// Its evidence, likelihood and complexities.
@@ -70,12 +83,12 @@ pub fn log_probs(
     check_cells(cells, n, n_states)?;
     check_partition(components.iter().map(|component| &component.variables[..]), n)?;
     let mut log_probs = vec![0.0; cells.len() / n];
-    for Component { variables, patterns, counts } in components {
+    for component @ Component { variables, counts, .. } in components {
         let total = counts.iter().map(|&count| count as f64).sum();
         let divisor = log_normaliser(variables.len(), n_states, total);
         let log_share = |count: u64| (count as f64 + 0.5).ln() - divisor;
         let shares = counts.iter().map(|&count| log_share(count));
-        let seen: HashMap<_, _> = patterns.chunks(variables.len()).zip(shares).collect();
+        let seen: HashMap<_, _> = component.patterns().zip(shares).collect();
         let (unseen, cost) = (log_share(0), 20.0 * log_probs.len() as f64);
         let tasks = log_probs.chunks_mut(ROWS_PER_TASK).zip(cells.chunks(ROWS_PER_TASK * n));
         run.for_each(tasks, cost, |(log_probs, cells)| {

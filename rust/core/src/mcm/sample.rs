@@ -2,23 +2,22 @@
 
 use std::hash::Hash;
 
-use foldhash::{HashMap, HashMapExt};
-
-use super::evidence::Evidence;
+use super::evidence::EvidenceTerms;
 use super::grouping::Grouping;
 use crate::Run;
 use crate::bits::BitMatrix;
+use crate::data::weighted::merge_equal_rows;
 use crate::error::{Limit, Remedy, Resource, Result, reject};
 
 #[derive(Clone)]
-pub struct Sample {
+pub struct WeightedSample {
     pub n_states: usize,
     pub weights: Vec<u32>,
-    /// Each groups the rows by its state.
+    /// For each variable, the rows grouped by its state.
     pub variables: Vec<Grouping>,
 }
 
-impl Sample {
+impl WeightedSample {
     /// `states` holds one variable after another.
     pub fn new(states: &[u8], n_states: usize, weights: Vec<u32>, run: &Run) -> Result<Self> {
         let mut variables = vec![None; states.len() / weights.len()];
@@ -51,8 +50,8 @@ impl Sample {
         Self::new(&states, n_states, weights, run)
     }
 
-    pub fn evidence(&self) -> Evidence {
-        Evidence::new(
+    pub fn evidence(&self) -> EvidenceTerms {
+        EvidenceTerms::new(
             self.variables.len(),
             self.n_states,
             self.weights.iter().copied().map(u64::from).sum(),
@@ -113,16 +112,5 @@ fn distinct<Row: Hash + Eq + Copy>(
         }
         _ => {}
     }
-    let (mut positions, mut kept, mut weights) =
-        (HashMap::with_capacity(rows.len().min(1 << 16)), Vec::new(), Vec::new());
-    for row in rows {
-        run.check()?;
-        let position = *positions.entry(row).or_insert(kept.len());
-        if position == kept.len() {
-            kept.push(row);
-            weights.push(0);
-        }
-        weights[position] += 1;
-    }
-    Ok((kept, weights))
+    merge_equal_rows(rows.map(|row| (row, 1)), run)
 }

@@ -1,19 +1,21 @@
 //! Choosing the variables and the partition.
 
-use super::evidence::Evidence;
+use super::evidence::EvidenceTerms;
 use super::model::{Component, Mcm, check_partition};
-use super::sample::Sample;
+use super::sample::WeightedSample;
 use super::{Partition, exact, greedy, local, subsets};
 use crate::Run;
-use crate::basis::{Basis, Operator, Options, best_basis};
+use crate::basis::{Basis, Operator, best_basis};
 use crate::bits::BitMatrix;
 use crate::error::Result;
+use crate::options::options;
 
 /// [`Method::Auto`] is exact where that is estimated at no more nanoseconds than this.
 const AUTO_EXACT_COST: f64 = 60e9;
 
 /// The rows to model.
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub enum Data<'a> {
     /// Bits, and the variables in which to describe them.
     Binary(&'a BitMatrix, Variables<'a>),
@@ -30,6 +32,7 @@ pub enum Data<'a> {
 
 /// What the components of a binary model are made of.
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub enum Variables<'a> {
     /// The better of the columns and the best basis. [`Method::Auto`] then goes on to improve basis
     /// and partition together.
@@ -42,6 +45,7 @@ pub enum Variables<'a> {
 
 /// How the partition is found.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Method {
     /// Exact up to 20 variables. Above that, greedy and then a search with moves, splits and merges.
     Auto,
@@ -51,13 +55,22 @@ pub enum Method {
     Greedy,
 }
 
+options! {
+    /// The options of [`best_mcm`].
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub struct Options {
+        /// How the partition is found. Default: [`Method::Auto`].
+        pub method: Method = Method::Auto,
+    }
+}
+
 /// Finds the model with the largest evidence. The result is the same for every thread count.
-pub fn best_mcm(data: Data, method: Method, run: &Run) -> Result<Mcm> {
+pub fn best_mcm(data: Data, Options { method }: Options, run: &Run) -> Result<Mcm> {
     let Data::Binary(bits, Variables::Auto) = data else {
         return Ok(Found::new(data, method, run)?.into_model());
     };
     let original = Found::new(data, method, run)?;
-    let basis = best_basis(bits, None, Options::default(), run)?.basis()?;
+    let basis = best_basis(bits, None, Default::default(), run)?.basis()?;
     let mut best: Option<Found> = None;
     for mut found in
         [original, Found::new(Data::Binary(bits, Variables::Given(&basis)), method, run)?]
@@ -82,32 +95,37 @@ pub fn fit_mcm(data: Data, components: Vec<Vec<usize>>, run: &Run) -> Result<Mcm
     Ok(model(&sample, basis, components, false))
 }
 
-fn prepare(data: Data, run: &Run) -> Result<(Sample, Option<Basis>)> {
+fn prepare(data: Data, run: &Run) -> Result<(WeightedSample, Option<Basis>)> {
     match data {
         Data::Binary(bits, Variables::Given(basis)) => {
-            Ok((Sample::of_bits(&basis.transform(bits, run)?, run)?, Some(basis.clone())))
+            Ok((WeightedSample::of_bits(&basis.transform(bits, run)?, run)?, Some(basis.clone())))
         }
         Data::Binary(bits, _) => {
             Operator::check_width(bits.n_columns())?;
-            Ok((Sample::of_bits(bits, run)?, None))
+            Ok((WeightedSample::of_bits(bits, run)?, None))
         }
         Data::Categorical { cells, n_columns, n_states } => {
             Operator::check_width(n_columns)?;
-            Ok((Sample::of_cells(cells, n_columns, n_states, run)?, None))
+            Ok((WeightedSample::of_cells(cells, n_columns, n_states, run)?, None))
         }
     }
 }
 
-fn model(sample: &Sample, basis: Option<Basis>, partition: Partition, is_optimal: bool) -> Mcm {
+fn model(
+    sample: &WeightedSample,
+    basis: Option<Basis>,
+    partition: Partition,
+    is_optimal: bool,
+) -> Mcm {
     let mut components: Vec<_> =
-        partition.into_iter().map(|variables| Component::new(sample, variables)).collect();
+        partition.into_iter().map(|variables| Component::observed(sample, variables)).collect();
     components.sort_by_key(|component| component.variables[0]);
     Mcm { basis, components, n_states: sample.n_states, is_optimal }
 }
 
 struct Found {
-    sample: Sample,
-    evidence: Evidence,
+    sample: WeightedSample,
+    evidence: EvidenceTerms,
     basis: Option<Basis>,
     partition: Partition,
     log_evidence: f64,

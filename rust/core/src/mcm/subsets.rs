@@ -3,8 +3,8 @@
 //! Where the full table is small, variables are summed out of it. Otherwise the rows are split by
 //! one variable after another, and a row leaves the work once it is alone in its group.
 
-use super::evidence::Evidence;
-use super::sample::Sample;
+use super::evidence::EvidenceTerms;
+use super::sample::WeightedSample;
 use crate::Run;
 use crate::error::Result;
 
@@ -15,7 +15,7 @@ const PER_SPLIT_ROW: f64 = 10.0;
 const VARIABLES_IN_TASK: usize = 12;
 
 /// About the nanoseconds that [`log_evidences`] takes.
-pub fn cost(sample: &Sample) -> f64 {
+pub fn cost(sample: &WeightedSample) -> f64 {
     summing_cost(sample.variables.len(), sample.n_states).min(splitting_cost(sample))
 }
 
@@ -28,7 +28,7 @@ pub fn summing_cost(n_variables: usize, n_states: usize) -> f64 {
     }
 }
 
-fn splitting_cost(sample: &Sample) -> f64 {
+fn splitting_cost(sample: &WeightedSample) -> f64 {
     let (n, n_rows) = (sample.variables.len(), sample.weights.len() as f64);
     let total: f64 = sample.weights.iter().copied().map(f64::from).sum();
     let counts = sample.variables.iter().flat_map(|variable| &variable.counts);
@@ -44,15 +44,19 @@ fn splitting_cost(sample: &Sample) -> f64 {
 }
 
 /// Indexed by the subsets as bit masks.
-pub fn log_evidences(sample: &Sample, evidence: &Evidence, run: &Run) -> Result<Vec<f64>> {
+pub fn log_evidences(
+    sample: &WeightedSample,
+    evidence: &EvidenceTerms,
+    run: &Run,
+) -> Result<Vec<f64>> {
     let is_summed = summing_cost(sample.variables.len(), sample.n_states) <= splitting_cost(sample);
     log_evidences_by(is_summed, sample, evidence, run)
 }
 
 pub fn log_evidences_by(
     is_summed: bool,
-    sample: &Sample,
-    evidence: &Evidence,
+    sample: &WeightedSample,
+    evidence: &EvidenceTerms,
     run: &Run,
 ) -> Result<Vec<f64>> {
     let n = sample.variables.len();
@@ -64,7 +68,7 @@ pub fn log_evidences_by(
     run.for_each(tasks, cost(sample), |(later, cells)| {
         let fixed: Vec<_> =
             (n_free..n).filter(|variable| later >> (variable - n_free) & 1 == 1).collect();
-        let mut task = Task { sample, evidence, n_free, cells, run };
+        let mut task = SubsetTask { sample, evidence, n_free, cells, run };
         if is_summed { task.start_summing(&fixed) } else { task.start_splitting(&fixed) }?;
         for (free, cells) in cells.iter_mut().enumerate() {
             *cells = evidence.of(fixed.len() + free.count_ones() as usize, *cells);
@@ -75,9 +79,9 @@ pub fn log_evidences_by(
     Ok(results)
 }
 
-struct Task<'a> {
-    sample: &'a Sample,
-    evidence: &'a Evidence,
+struct SubsetTask<'a> {
+    sample: &'a WeightedSample,
+    evidence: &'a EvidenceTerms,
     n_free: usize,
     /// For each subset of the free variables, what its cells add to the log evidence.
     cells: &'a mut [f64],
@@ -87,15 +91,15 @@ struct Task<'a> {
 /// The rows that still share their group, and what the others add to the log evidence.
 #[derive(Default)]
 struct Split {
-    /// A row in the low half of each word. The high half is room for a state to sort by.
+    /// A row in the low half of each word. The high half holds a state to sort by.
     rows: Vec<u64>,
     ends: Vec<usize>,
     settled: f64,
 }
 
-impl Task<'_> {
+impl SubsetTask<'_> {
     fn start_summing(&mut self, fixed: &[usize]) -> Result<()> {
-        let Sample { n_states, weights, variables } = self.sample;
+        let WeightedSample { n_states, weights, variables } = self.sample;
         // The free variables vary slowest, so that summing them out adds long runs.
         let order: Vec<_> = (0..self.n_free).rev().chain(fixed.iter().copied()).collect();
         let mut keys = vec![0u32; weights.len()];
@@ -114,12 +118,12 @@ impl Task<'_> {
         table: &[u32],
         subset: usize,
         first: usize,
-        room: &mut [u32],
+        scratch: &mut [u32],
     ) -> Result<()> {
         self.run.check()?;
         self.cells[subset] = self.evidence.cells(table);
         let n_states = self.sample.n_states;
-        let (smaller, room) = room.split_at_mut(table.len() / n_states);
+        let (smaller, scratch) = scratch.split_at_mut(table.len() / n_states);
         let mut length = table.len();
         for variable in (first..self.n_free).rev() {
             length /= n_states;
@@ -132,7 +136,7 @@ impl Task<'_> {
                     sums.iter_mut().zip(counts).for_each(|(sum, count)| *sum += count);
                 }
             }
-            self.sum_out(smaller, subset ^ 1 << variable, variable + 1, room)?;
+            self.sum_out(smaller, subset ^ 1 << variable, variable + 1, scratch)?;
         }
         Ok(())
     }
@@ -141,13 +145,13 @@ impl Task<'_> {
         let n_rows = self.sample.weights.len();
         let mut split =
             Split { rows: (0..n_rows as u64).collect(), ends: vec![n_rows], settled: 0.0 };
-        let mut room: Vec<_> = (0..=self.n_free).map(|_| Split::default()).collect();
+        let mut scratch: Vec<_> = (0..=self.n_free).map(|_| Split::default()).collect();
         self.cells[0] = self.evidence.cell(self.sample.weights.iter().sum());
         for &variable in fixed {
-            self.cells[0] = self.split_by(variable, &mut split, &mut room[0]);
-            std::mem::swap(&mut split, &mut room[0]);
+            self.cells[0] = self.split_by(variable, &mut split, &mut scratch[0]);
+            std::mem::swap(&mut split, &mut scratch[0]);
         }
-        self.split_further(&mut split, 0, 0, &mut room)
+        self.split_further(&mut split, 0, 0, &mut scratch)
     }
 
     /// Scores the subsets that add any of the variables from `first` on.
@@ -156,13 +160,13 @@ impl Task<'_> {
         split: &mut Split,
         subset: usize,
         first: usize,
-        room: &mut [Split],
+        scratch: &mut [Split],
     ) -> Result<()> {
         self.run.check()?;
-        let Some((finer, room)) = room.split_first_mut() else { return Ok(()) };
+        let Some((finer, scratch)) = scratch.split_first_mut() else { return Ok(()) };
         for variable in first..self.n_free {
             self.cells[subset | 1 << variable] = self.split_by(variable, split, finer);
-            self.split_further(finer, subset | 1 << variable, variable + 1, room)?;
+            self.split_further(finer, subset | 1 << variable, variable + 1, scratch)?;
         }
         Ok(())
     }

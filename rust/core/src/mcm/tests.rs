@@ -6,20 +6,20 @@ use proptest::prelude::*;
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
 
-use super::sample::Sample;
+use super::sample::WeightedSample;
 use super::*;
 use crate::Run;
 use crate::bits::BitMatrix;
 use crate::testing::seeded;
 
 #[derive(Debug)]
-struct Table {
+struct CategoricalTable {
     n: usize,
     n_states: usize,
     cells: Vec<u8>,
 }
 
-impl Table {
+impl CategoricalTable {
     /// Each column is a noisy sum of up to two earlier ones.
     fn random(n: usize, n_states: usize, n_rows: usize, seed: u64) -> Self {
         let mut rng = StdRng::seed_from_u64(seed);
@@ -62,7 +62,8 @@ impl Table {
         let data =
             Data::Categorical { cells: &self.cells, n_columns: self.n, n_states: self.n_states };
         let on = |threads| {
-            best_mcm(data, method, &Run::new().unwrap().with_threads(threads).unwrap()).unwrap()
+            best_mcm(data, Options { method }, &Run::new().unwrap().with_threads(threads).unwrap())
+                .unwrap()
         };
         let found = on(1);
         assert_eq!(found, on(3));
@@ -87,10 +88,10 @@ fn all_partitions(n: usize) -> Vec<Partition> {
     })
 }
 
-fn tables(widths: impl Strategy<Value = usize>) -> impl Strategy<Value = Table> {
+fn tables(widths: impl Strategy<Value = usize>) -> impl Strategy<Value = CategoricalTable> {
     let n_states = prop_oneof![3 => Just(2), 1 => 3..6usize, 1 => Just(255)];
     (widths, n_states, 1..300usize, any::<u64>())
-        .prop_map(|(n, n_states, n_rows, seed)| Table::random(n, n_states, n_rows, seed))
+        .prop_map(|(n, n_states, n_rows, seed)| CategoricalTable::random(n, n_states, n_rows, seed))
 }
 
 proptest! {
@@ -109,7 +110,7 @@ proptest! {
     #[test]
     fn both_ways_score_every_subset(table in tables(1..7usize)) {
         let run = Run::new().unwrap();
-        let sample = Sample::of_cells(&table.cells, table.n, table.n_states, &run).unwrap();
+        let sample = WeightedSample::of_cells(&table.cells, table.n, table.n_states, &run).unwrap();
         for is_summed in [false, table.n_states < 255] {
             let found = subsets::log_evidences_by(is_summed, &sample, &sample.evidence(), &run).unwrap();
             for (subset, found) in found.into_iter().enumerate().skip(1) {
@@ -141,16 +142,16 @@ proptest! {
 
     #[test]
     fn a_changed_basis_has_the_evidence_that_it_claims(n in 2..30usize, seed: u64) {
-        let (table, run) = (Table::random(n, 2, 400, seed), Run::new().unwrap());
+        let (table, run) = (CategoricalTable::random(n, 2, 400, seed), Run::new().unwrap());
         prop_assume!(!(14..=20).contains(&n));
         let bits = BitMatrix::pack(&table.cells, n, &run).unwrap();
-        let search = |variables| best_mcm(Data::Binary(&bits, variables), Method::Auto, &run).unwrap();
+        let search = |variables| best_mcm(Data::Binary(&bits, variables), Options::default(), &run).unwrap();
         let basis = crate::basis::best_basis(&bits, None, Default::default(), &run).unwrap().basis().unwrap();
         let found = search(Variables::Auto);
         for other in [Variables::Original, Variables::Given(&basis)] {
             prop_assert!(found.log_evidence() >= search(other).log_evidence() - 1e-6);
         }
-        let mut rewritten = Table { cells: table.cells.clone(), ..table };
+        let mut rewritten = CategoricalTable { cells: table.cells.clone(), ..table };
         if let Some(basis) = &found.basis {
             basis.transform(&bits, &run).unwrap().unpack_into(&mut rewritten.cells, &run).unwrap();
         }
@@ -161,8 +162,8 @@ proptest! {
 
 #[test]
 fn groups_may_outgrow_every_table_and_label() {
-    let (table, run) = (Table::random(9, 255, 90_000, 5), Run::new().unwrap());
-    let sample = Sample::of_cells(&table.cells, 9, 255, &run).unwrap();
+    let (table, run) = (CategoricalTable::random(9, 255, 90_000, 5), Run::new().unwrap());
+    let sample = WeightedSample::of_cells(&table.cells, 9, 255, &run).unwrap();
     let (first, second) = (sample.group(&[0, 1, 2, 3, 4, 5, 6]), sample.group(&[7, 8]));
     assert!(first.counts.len() > 1 << 16);
     let evidence = sample.evidence();

@@ -18,6 +18,7 @@ const MIN_PARALLEL_COST: f64 = 300e3;
 
 /// How far a call has come.
 #[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
 pub struct Progress {
     /// What the call is doing, such as "pass 2, order 4".
     pub stage: String,

@@ -2,7 +2,7 @@
 
 mod search;
 
-use super::rows::Data;
+use super::rows::CodedRows;
 use super::typical::{Typical, typical_rows};
 use crate::Run;
 use crate::bits::{BitMatrix, Block, PerCounter, Tally, count_shared, ones};
@@ -15,12 +15,12 @@ pub struct Index {
     pub prototypes: BitMatrix,
     /// The ones in each prototype, or `None` once its cluster is dropped.
     pub sizes: Vec<Option<u32>>,
-    tiles: Vec<Tile>,
+    tiles: Vec<PrototypeTile>,
     typical: Typical,
     beta: f64,
 }
 
-struct Tile {
+struct PrototypeTile {
     /// Each column's bit of every prototype, and then a column of zeros.
     columns: Vec<Block>,
     /// For each typical row, the planes of its overlaps with the prototypes.
@@ -32,7 +32,7 @@ struct Tile {
 }
 
 impl Index {
-    pub fn new(prototypes: BitMatrix, data: &Data, beta: f64, run: &Run) -> Result<Self> {
+    pub fn new(prototypes: BitMatrix, data: &CodedRows, beta: f64, run: &Run) -> Result<Self> {
         if prototypes.n_columns() != data.width() {
             reject!(
                 "the prototypes have {} bits, but the coded rows {}",
@@ -70,12 +70,12 @@ impl Index {
         Ok(index)
     }
 
-    fn empty_tile(&self) -> Tile {
+    fn empty_tile(&self) -> PrototypeTile {
         let width = self.prototypes.n_columns();
         let columns = vec![Block::default(); width + 1];
         let planes = vec![Block::default(); Tally::planes_for(width as u32)];
         let typical_overlaps = vec![planes; self.typical.rows.len()];
-        Tile {
+        PrototypeTile {
             columns,
             typical_overlaps,
             weights: Box::new([[DROPPED; 16]; 32]),
@@ -141,7 +141,7 @@ impl Index {
     }
 }
 
-/// Refuses to go on unless there is room for `n_new` more clusters.
+/// Refuses to go on unless there is memory for `n_new` more clusters.
 fn check_memory(n_clusters: usize, n_new: usize, width: usize) -> Result<()> {
     // By column, by row, and by row for the best pass.
     let wanted = (n_new.next_multiple_of(Block::BITS) + 2 * n_new).saturating_mul(width / 8);

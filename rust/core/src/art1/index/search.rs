@@ -3,10 +3,10 @@
 //! A row's overlap with a prototype follows from that of a typical row and from the columns in which
 //! the two rows differ. Only those columns are read, however wide or dense the rows are.
 
-use super::{Index, Tile};
-use crate::art1::query::Query;
-use crate::art1::rows::Data;
-use crate::art1::rule::{Demand, Match};
+use super::{Index, PrototypeTile};
+use crate::art1::query::RowQuery;
+use crate::art1::rows::CodedRows;
+use crate::art1::rule::{Match, Requirement};
 use crate::bits::{Block, GROUP, Simd, Tally, count_shared, ones_of};
 
 /// More candidates than this in a tile are scored as vectors before they are compared exactly.
@@ -15,16 +15,21 @@ const FEW: u32 = 6;
 const CLEAR_MARGIN: usize = 6;
 
 impl Index {
-    /// Brings a demand up to date with these clusters, one by one.
+    /// Considers these clusters for a row's best match, one by one.
     #[inline(always)]
-    pub fn compare(&self, clusters: impl Iterator<Item = usize>, row: &[u64], demand: &mut Demand) {
+    pub fn compare(
+        &self,
+        clusters: impl Iterator<Item = usize>,
+        row: &[u64],
+        requirement: &mut Requirement,
+    ) {
         match *row {
             // Short rows stay in registers.
-            [a] => self.compare_words(clusters, &[a], demand),
-            [a, b] => self.compare_words(clusters, &[a, b], demand),
-            [a, b, c] => self.compare_words(clusters, &[a, b, c], demand),
-            [a, b, c, d] => self.compare_words(clusters, &[a, b, c, d], demand),
-            _ => self.compare_words(clusters, row, demand),
+            [a] => self.compare_words(clusters, &[a], requirement),
+            [a, b] => self.compare_words(clusters, &[a, b], requirement),
+            [a, b, c] => self.compare_words(clusters, &[a, b, c], requirement),
+            [a, b, c, d] => self.compare_words(clusters, &[a, b, c, d], requirement),
+            _ => self.compare_words(clusters, row, requirement),
         }
     }
 
@@ -33,9 +38,9 @@ impl Index {
         &self,
         clusters: impl Iterator<Item = usize>,
         row: &[u64],
-        demand: &mut Demand,
+        requirement: &mut Requirement,
     ) {
-        let mut best = *demand;
+        let mut best = *requirement;
         for cluster in clusters {
             let overlap =
                 count_shared(&self.prototypes.words()[cluster * row.len()..][..row.len()], row);
@@ -43,12 +48,12 @@ impl Index {
                 best.consider(Match { cluster: cluster as u32, overlap, size }, self.beta);
             }
         }
-        *demand = best;
+        *requirement = best;
     }
 
     /// Reads a row into a query.
     #[inline(always)]
-    pub fn prepare(&self, data: &Data, row: usize, query: &mut Query) {
+    pub fn prepare(&self, data: &CodedRows, row: usize, query: &mut RowQuery) {
         query.size = data.read(row, &mut query.row);
         query.n_tiles = 0;
         if self.direct_cost(self.sizes.len()) <= tile_cost(1) {
@@ -64,19 +69,26 @@ impl Index {
         }
     }
 
-    /// Brings each demand's best match up to date with every cluster. Rows that come together share
+    /// Finds each query's best match among all clusters. Rows that come together share
     /// each tile while it is in the cache.
     #[inline(always)]
-    pub fn search(&self, queries: &[Query], demands: &mut [Demand], tally: &mut Tally, simd: Simd) {
-        for (query, demand) in queries.iter().zip(&mut *demands).filter(|(query, _)| query.size > 0)
+    pub fn search(
+        &self,
+        queries: &[RowQuery],
+        requirements: &mut [Requirement],
+        tally: &mut Tally,
+        simd: Simd,
+    ) {
+        for (query, requirement) in
+            queries.iter().zip(&mut *requirements).filter(|(query, _)| query.size > 0)
         {
             let first = (query.n_tiles * Block::BITS).min(self.sizes.len());
-            self.compare(first..self.sizes.len(), &query.row.coded, demand);
+            self.compare(first..self.sizes.len(), &query.row.coded, requirement);
         }
         for (number, tile) in self.tiles.iter().enumerate() {
-            for (query, demand) in queries.iter().zip(&mut *demands) {
+            for (query, requirement) in queries.iter().zip(&mut *requirements) {
                 if number < query.n_tiles && query.size > 0 {
-                    self.search_tile(tile, number * Block::BITS, query, demand, tally, simd);
+                    self.search_tile(tile, number * Block::BITS, query, requirement, tally, simd);
                 }
             }
         }
@@ -85,20 +97,21 @@ impl Index {
     #[inline(always)]
     fn search_tile(
         &self,
-        tile: &Tile,
+        tile: &PrototypeTile,
         first: usize,
-        query: &Query,
-        demand: &mut Demand,
+        query: &RowQuery,
+        requirement: &mut Requirement,
         tally: &mut Tally,
         simd: Simd,
     ) {
         // To score as much, a prototype needs this overlap, both if it is the smallest and if it has
         // no other ones. The bounds are lowered a little for rounding.
-        let (overlap, size) = (f64::from(demand.best.overlap), f64::from(demand.best.size));
+        let (overlap, size) =
+            (f64::from(requirement.best.overlap), f64::from(requirement.best.size));
         let if_smallest = (self.beta + f64::from(tile.least_size)) / (self.beta + size);
         let if_contained = self.beta / (self.beta + (size - overlap));
         let needed = (overlap * if_smallest.max(if_contained) * (1.0 - 1e-12)).ceil() as u32;
-        let least = demand.least_overlap.max(needed);
+        let least = requirement.least_overlap.max(needed);
         if least > query.size {
             return;
         }
@@ -119,7 +132,7 @@ impl Index {
         let mut most = usize::MAX;
         if candidates.0.iter().map(|word| word.count_ones()).sum::<u32>() > FEW {
             let (leaders, product) = tally.leaders(least, &tile.weights);
-            if f64::from(product) * (1.0 + 1e-5) < overlap * self.weight_of(demand.best.size) {
+            if f64::from(product) * (1.0 + 1e-5) < overlap * self.weight_of(requirement.best.size) {
                 return;
             }
             // Scores of zero all tie, so the first wins.
@@ -128,13 +141,14 @@ impl Index {
         for slot in ones_of(&candidates.0).take(most) {
             if let Some(&Some(size)) = self.sizes.get(first + slot) {
                 let overlap = tally.get(slot);
-                demand.consider(Match { cluster: (first + slot) as u32, overlap, size }, self.beta);
+                requirement
+                    .consider(Match { cluster: (first + slot) as u32, overlap, size }, self.beta);
             }
         }
     }
 
     /// About the nanoseconds that one such query takes.
-    pub fn cost(&self, query: &Query) -> f64 {
+    pub fn cost(&self, query: &RowQuery) -> f64 {
         let n_direct = self.sizes.len().saturating_sub(query.n_tiles * Block::BITS);
         let n_groups = query.gained.groups().len() + query.lost.groups().len();
         (query.n_tiles * tile_cost(n_groups) + self.direct_cost(n_direct + 8)) as f64

@@ -9,7 +9,7 @@ const BLOCKS_PER_STEP: usize = if cfg!(test) { 1 } else { 4 };
 
 /// A set, whose parent is its group's prefix and one last variable.
 #[derive(Clone, Copy)]
-pub struct Entry {
+pub struct PendingSet {
     pub last: u32,
     /// Where the count goes in its task's part of the table, if there is one.
     pub slot: u32,
@@ -20,14 +20,14 @@ pub struct Entry {
 }
 
 /// Entries in groups with a common prefix.
-pub struct Batch<const L: usize> {
-    entries: Vec<Entry>,
+pub struct SetBatch<const L: usize> {
+    entries: Vec<PendingSet>,
     /// Each group's prefix and the end of its entries.
     groups: Vec<(Operator<L>, usize)>,
     scratch: Vec<Block>,
 }
 
-impl<const L: usize> Batch<L> {
+impl<const L: usize> SetBatch<L> {
     pub fn new() -> Self {
         Self { entries: Vec::new(), groups: Vec::new(), scratch: Vec::new() }
     }
@@ -43,12 +43,12 @@ impl<const L: usize> Batch<L> {
     }
 
     #[inline(always)]
-    pub fn push(&mut self, entry: Entry) {
+    pub fn push(&mut self, entry: PendingSet) {
         self.entries.push(entry);
     }
 
     #[inline(always)]
-    pub fn extend(&mut self, entries: impl Iterator<Item = Entry>) {
+    pub fn extend(&mut self, entries: impl Iterator<Item = PendingSet>) {
         self.entries.extend(entries);
     }
 
@@ -79,7 +79,7 @@ impl<const L: usize> Batch<L> {
     #[inline(always)]
     pub fn count_or_drop(&mut self, tile: &Tile, unread: u64, total: u64, simd: Simd) {
         // Unread rows can lower a count by twice their weight, and cannot raise it.
-        let is_hopeless = |entry: &Entry, unread: u64| {
+        let is_hopeless = |entry: &PendingSet, unread: u64| {
             (entry.count > entry.limit + 2 * unread) & (entry.count + entry.limit < total)
         };
         let block_shift = tile.weight.ilog2() + Block::BITS.ilog2();
@@ -115,13 +115,13 @@ impl<const L: usize> Batch<L> {
         self.groups.retain(|&(_, end)| std::mem::replace(&mut start, end) < end);
     }
 
-    pub fn entries(&self) -> &[Entry] {
+    pub fn entries(&self) -> &[PendingSet] {
         &self.entries
     }
 
     /// Each group's prefix and entries.
     #[inline(always)]
-    pub fn groups(&self) -> impl Iterator<Item = (Operator<L>, &[Entry])> {
+    pub fn groups(&self) -> impl Iterator<Item = (Operator<L>, &[PendingSet])> {
         let mut start = 0;
         self.groups.iter().map(move |&(prefix, end)| {
             (prefix, &self.entries[std::mem::replace(&mut start, end)..end])

@@ -3,42 +3,51 @@
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use super::Scan;
+use crate::Run;
+use crate::basis::rows::WeightedRows;
 use crate::bits::{Block, Tiles};
 use crate::error::Result;
 
-/// So few heavy rows cost less repeated in the next plane than in a tile of their own.
+/// Up to this many, heavy rows are repeated among the lighter ones: a tile of their own costs more.
 const MAX_REPEATED_ROWS: u64 = 2 * Block::BITS as u64;
 /// Rows that have been gathered are kept for later orders, up to this many bytes.
 const MAX_KEPT_BYTES: usize = if cfg!(test) { 1 << 12 } else { 1 << 27 };
 
-/// The gathered rows of each pivot, where there was room.
-pub struct Kept {
-    tiles: Vec<OnceLock<Tiles>>,
+/// Gathers each pivot's rows on demand, and keeps them while they fit.
+pub struct PivotRows<'a> {
+    rows: &'a WeightedRows<'a>,
+    /// The same rows by column.
+    tiles: &'a Tiles,
+    kept: Vec<OnceLock<Tiles>>,
     bytes_left: AtomicUsize,
+    run: &'a Run,
 }
 
-impl Kept {
-    pub fn new(n_variables: usize, max_order: usize) -> Self {
+impl<'a> PivotRows<'a> {
+    pub fn new(
+        rows: &'a WeightedRows<'a>,
+        tiles: &'a Tiles,
+        max_order: usize,
+        run: &'a Run,
+    ) -> Self {
         // Orders below 3 gather nothing, so only from order 4 on is anything used twice.
         let bytes_left = AtomicUsize::new(if max_order > 3 { MAX_KEPT_BYTES } else { 0 });
-        Self { tiles: (0..n_variables).map(|_| OnceLock::new()).collect(), bytes_left }
+        let kept = (0..rows.matrix.n_columns()).map(|_| OnceLock::new()).collect();
+        Self { rows, tiles, kept, bytes_left, run }
     }
-}
 
-impl<const L: usize> Scan<'_, L> {
     /// The rows on which the pivot is 1, with the variables after it. `own` must be empty, or hold
     /// them from an earlier call.
     #[inline(always)]
-    pub(super) fn pivot_rows<'t>(&'t self, pivot: usize, own: &'t mut Tiles) -> Result<&'t Tiles> {
-        if let Some(tiles) = self.kept.tiles[pivot].get() {
+    pub fn get<'t>(&'t self, pivot: usize, own: &'t mut Tiles) -> Result<&'t Tiles> {
+        if let Some(tiles) = self.kept[pivot].get() {
             return Ok(tiles);
         }
         if own.is_empty() {
             self.gather(pivot, own)?;
-            let take_room = |left: usize| left.checked_sub(own.n_bytes());
-            if self.kept.bytes_left.fetch_update(Relaxed, Relaxed, take_room).is_ok() {
-                self.kept.tiles[pivot].get_or_init(|| own.compact_copy());
+            let reserve = |left: usize| left.checked_sub(own.n_bytes());
+            if self.bytes_left.fetch_update(Relaxed, Relaxed, reserve).is_ok() {
+                self.kept[pivot].get_or_init(|| own.compact_copy());
             }
         }
         Ok(own)
@@ -46,7 +55,7 @@ impl<const L: usize> Scan<'_, L> {
 
     #[inline(always)]
     fn gather(&self, pivot: usize, gathered: &mut Tiles) -> Result<()> {
-        let (matrix, tile_rows) = (&*self.frame.rows.matrix, self.frame.rows.tile_rows());
+        let (matrix, tile_rows) = (&*self.rows.matrix, self.rows.tile_rows());
         let mut store = |rows: &[usize], weight| {
             for rows in rows.chunks(tile_rows) {
                 gathered.push(matrix, rows, pivot + 1, weight, self.run.simd());

@@ -1,16 +1,16 @@
 //! Choosing the sets that go into a batch, before any row is read.
 
-use super::Scan;
-use super::batch::{Batch, Entry};
+use super::batch::{PendingSet, SetBatch};
+use super::context::Scan;
 use crate::basis::Operator;
-use crate::basis::gate::Gate;
+use crate::basis::pruning::PruningBounds;
 use crate::basis::scored::minority;
 use crate::bits::ones;
 
 /// The sets made of a pivot, the variables in `outer`, and a pair of variables from `first` on.
 pub struct Pairs<'a, const L: usize> {
     pub scan: &'a Scan<'a, L>,
-    pub gate: &'a Gate<'a, L>,
+    pub bounds: &'a PruningBounds<'a, L>,
     pub pivot: usize,
     pub outer: Operator<L>,
     pub first: usize,
@@ -21,20 +21,20 @@ pub struct Pairs<'a, const L: usize> {
 impl<const L: usize> Pairs<'_, L> {
     /// Lists every set for a place in `counts`, from `slot` on, but for those whose count is known.
     #[inline(always)]
-    pub fn list_all(&self, batch: &mut Batch<L>, counts: &mut [u64], mut slot: usize) {
-        let (gate, pivot_count) = (self.gate, self.pivot_count());
+    pub fn list_all(&self, batch: &mut SetBatch<L>, counts: &mut [u64], mut slot: usize) {
+        let (bounds, pivot_count) = (self.bounds, self.pivot_count());
         let common = self.common_coordinates();
         for (earlier, parents) in self.rows() {
-            // The limits may be loose, since no set is dropped here and the gate has the last word.
-            let others_limit = gate.limit(common ^ gate.coordinates()[earlier]);
-            let sets = parents.iter().zip(&gate.variable_limits()[earlier + 1..]).enumerate();
-            let entries = sets.map(|(index, (parent, &limit))| Entry {
+            // The limits may be loose, since no set is dropped here, and each is checked when offered.
+            let others_limit = bounds.limit(common ^ bounds.coordinates()[earlier]);
+            let sets = parents.iter().zip(&bounds.variable_limits()[earlier + 1..]).enumerate();
+            let entries = sets.map(|(index, (parent, &limit))| PendingSet {
                 last: (earlier + 1 + index) as u32,
                 slot: (slot + index) as u32,
                 count: parent + pivot_count,
                 limit: limit.max(others_limit),
             });
-            match self.scan.recall.counts_after(self.outer.with(self.pivot).with(earlier)) {
+            match self.scan.previous.counts_after(self.outer.with(self.pivot).with(earlier)) {
                 None => batch.extend(entries),
                 Some(known) => {
                     for entry in entries {
@@ -52,9 +52,9 @@ impl<const L: usize> Pairs<'_, L> {
 
     /// Lists the sets that are fresh, and that the pivot's rows could bring within their limit.
     #[inline(always)]
-    pub fn list_promising(&self, batch: &mut Batch<L>) {
-        let (fresh, width) = (self.scan.recall.fresh, self.scan.width);
-        let (common, coordinates) = (self.common_coordinates(), self.gate.coordinates());
+    pub fn list_promising(&self, batch: &mut SetBatch<L>) {
+        let (fresh, width) = (self.scan.previous.fresh, self.scan.width);
+        let (common, coordinates) = (self.common_coordinates(), self.bounds.coordinates());
         let are_all_fresh = !(self.outer.with(self.pivot) & fresh).is_empty();
         for (earlier, parents) in self.rows() {
             if are_all_fresh || fresh.contains(earlier) {
@@ -79,13 +79,20 @@ impl<const L: usize> Pairs<'_, L> {
 
     /// `others` are the coordinates of all but the last variable, which runs from `first` on.
     #[inline(always)]
-    fn list_row(&self, others: Operator<L>, first: usize, parents: &[u64], batch: &mut Batch<L>) {
-        let (total, others_limit) = (self.scan.frame.rows.total, self.gate.limit(others) as i64);
+    fn list_row(
+        &self,
+        others: Operator<L>,
+        first: usize,
+        parents: &[u64],
+        batch: &mut SetBatch<L>,
+    ) {
+        let (total, others_limit) =
+            (self.scan.rebased.rows.total, self.bounds.limit(others) as i64);
         let pivot_count = self.pivot_count() as i64;
         for (chunk, parents) in parents.chunks(64).enumerate() {
             let first = first + 64 * chunk;
             // A looser test that vectorises goes first.
-            let sets = parents.iter().zip(&self.gate.variable_limits()[first..]);
+            let sets = parents.iter().zip(&self.bounds.variable_limits()[first..]);
             let mut within_reach = 0;
             for (bit, (&parent, &limit)) in sets.enumerate() {
                 let minority = (parent as i64).min((total - parent) as i64);
@@ -99,10 +106,10 @@ impl<const L: usize> Pairs<'_, L> {
     }
 
     #[inline(always)]
-    fn list_set(&self, others: Operator<L>, last: usize, parent: u64, batch: &mut Batch<L>) {
-        let limit = self.gate.limit(others ^ self.gate.coordinates()[last]);
-        if minority(parent, self.scan.frame.rows.total) <= limit + self.pivot_count() {
-            batch.push(Entry {
+    fn list_set(&self, others: Operator<L>, last: usize, parent: u64, batch: &mut SetBatch<L>) {
+        let limit = self.bounds.limit(others ^ self.bounds.coordinates()[last]);
+        if minority(parent, self.scan.rebased.rows.total) <= limit + self.pivot_count() {
+            batch.push(PendingSet {
                 last: last as u32,
                 slot: 0,
                 count: parent + self.pivot_count(),
@@ -121,11 +128,11 @@ impl<const L: usize> Pairs<'_, L> {
 
     #[inline(always)]
     fn common_coordinates(&self) -> Operator<L> {
-        self.outer.with(self.pivot).substitute(self.gate.coordinates())
+        self.outer.with(self.pivot).substitute(self.bounds.coordinates())
     }
 
     #[inline(always)]
     fn pivot_count(&self) -> u64 {
-        self.scan.frame.variables[self.pivot].minority
+        self.scan.rebased.variables[self.pivot].minority
     }
 }

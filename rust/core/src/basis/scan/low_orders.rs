@@ -1,8 +1,8 @@
 //! Orders 0 to 2, which are too few to repay gathering a pivot's rows.
 
-use super::Scan;
+use super::context::Scan;
 use crate::basis::cost::{self, binomial};
-use crate::basis::gate::Gate;
+use crate::basis::pruning::PruningBounds;
 use crate::bits::{Simd, Tile};
 use crate::error::Result;
 
@@ -35,7 +35,7 @@ impl<const L: usize> Scan<'_, L> {
                 },
             );
         };
-        let cost = cost::on_all_rows(&self.frame.rows, n_sets as f64);
+        let cost = cost::on_all_rows(&self.rebased.rows, n_sets as f64);
         let partial_counts = self.run.for_each_with(
             self.tiles.iter(),
             cost,
@@ -51,11 +51,11 @@ impl<const L: usize> Scan<'_, L> {
         let longer = prefixes
             .iter()
             .flat_map(|&(prefix, first)| (first..width).map(move |last| prefix.with(last)));
-        let mut gate = Gate::new(self.findings, self.frame);
+        let mut bounds = PruningBounds::new(self.findings, self.rebased);
         for (set, &count) in std::iter::once(self.base).chain(longer).zip(&counts) {
-            gate.offer(set, count);
+            bounds.offer(set, count);
         }
-        gate.synchronise();
+        bounds.synchronise();
         Ok(counts.split_off(1 + width))
     }
 }

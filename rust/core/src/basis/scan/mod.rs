@@ -15,72 +15,56 @@
 //! previous table, in the same order as those sets.
 
 mod batch;
+mod context;
 mod gather;
 mod listing;
 mod low_orders;
-mod recall;
+mod previous;
 mod worker;
 
 use std::sync::Mutex;
 
-use self::gather::Kept;
-pub use self::recall::Previous;
-use self::recall::Recall;
-use self::worker::Worker;
+use self::context::Scan;
+use self::gather::PivotRows;
+use self::previous::PreviousCounts;
+pub use self::previous::PreviousPass;
+use self::worker::{ScanTask, Worker};
 use super::cost::{self, binomial};
-use super::frame::Frame;
-use super::gate::Findings;
+use super::pruning::Findings;
+use super::rebased::RebasedData;
 use super::{Operator, Shard};
 use crate::Run;
-use crate::bits::Tiles;
 use crate::error::Result;
 
 /// The most counts in a table: 32 MB. The tests must outgrow it on small inputs.
 const MAX_TABLE: f64 = if cfg!(test) { 100.0 } else { (1 << 22) as f64 };
 
 /// Offers `findings` every set of up to `max_order` variables that `previous` has not weighed.
-/// Returns the table for the next pass to recall.
+/// Returns the table of counts that the next pass can reuse.
 pub fn scan<const L: usize>(
-    frame: &Frame<L>,
+    rebased: &RebasedData<L>,
     max_order: usize,
     shard: Shard,
-    previous: &Previous<L>,
+    previous: &PreviousPass<L>,
     findings: &Mutex<Findings<L>>,
     run: &Run,
 ) -> Result<Vec<u64>> {
-    let tiles = frame.rows.tiles(run)?;
-    let width = frame.variables.len();
-    let kept = &Kept::new(width, max_order);
-    let recall = &Recall::new(previous, &frame.variables, max_order);
-    Scan { frame, tiles: &tiles, kept, recall, findings, run, base: Operator::EMPTY, width, shard }
-        .up_to(max_order)
-}
-
-/// The sets that are `base` and some of the first `width` variables. Orders leave out the base.
-#[derive(Clone, Copy)]
-struct Scan<'a, const L: usize> {
-    frame: &'a Frame<'a, L>,
-    /// All rows of the frame.
-    tiles: &'a Tiles,
-    kept: &'a Kept,
-    recall: &'a Recall<'a, L>,
-    findings: &'a Mutex<Findings<L>>,
-    run: &'a Run,
-    base: Operator<L>,
-    width: usize,
-    /// Which pivots of the last order to take, or which parts of a scan that is split.
-    shard: Shard,
-}
-
-/// The sets of one order that have this pivot, from one second variable up to another.
-struct Task<'a> {
-    order: usize,
-    pivot: usize,
-    first_second: usize,
-    /// The count of each set's parent.
-    parents: &'a [u64],
-    /// Where their own counts go. The last order keeps none.
-    counts: Option<&'a mut [u64]>,
+    let tiles = &rebased.rows.tiles(run)?;
+    let width = rebased.variables.len();
+    let pivot_rows = &PivotRows::new(&rebased.rows, tiles, max_order, run);
+    let previous = &PreviousCounts::new(previous, &rebased.variables, max_order);
+    Scan {
+        rebased,
+        tiles,
+        pivot_rows,
+        previous,
+        findings,
+        run,
+        base: Operator::EMPTY,
+        width,
+        shard,
+    }
+    .up_to(max_order)
 }
 
 impl<const L: usize> Scan<'_, L> {
@@ -114,7 +98,7 @@ impl<const L: usize> Scan<'_, L> {
         parents: &[u64],
         mut counts: Option<&mut [u64]>,
     ) -> Result<()> {
-        let (rows, variables) = (&self.frame.rows, &self.frame.variables);
+        let (rows, variables) = (&self.rebased.rows, &self.rebased.variables);
         let shard = if counts.is_some() { Shard::WHOLE } else { self.shard };
         let pivots = (0..=self.width - order).filter(|&pivot| shard.takes(pivot));
         let sets_after = |variable: usize, size| binomial(self.width - 1 - variable, size);
@@ -133,7 +117,7 @@ impl<const L: usize> Scan<'_, L> {
                 size += sets_after(second, order - 2) as usize;
                 if size == parents.len() || size as f64 >= task_size {
                     let counts = counts.as_mut().and_then(|rest| rest.split_off_mut(..size));
-                    tasks.push(Task {
+                    tasks.push(ScanTask {
                         order,
                         pivot,
                         first_second: start,

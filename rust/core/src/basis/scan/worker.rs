@@ -1,10 +1,10 @@
 //! One thread's part of a scan: list a task's sets, count those that may matter, offer the best.
 
-use super::batch::Batch;
+use super::batch::SetBatch;
+use super::context::Scan;
 use super::listing::Pairs;
-use super::{Scan, Task};
 use crate::basis::cost;
-use crate::basis::gate::Gate;
+use crate::basis::pruning::PruningBounds;
 use crate::basis::scored::minority;
 use crate::bits::{Simd, Tiles};
 use crate::error::Result;
@@ -12,21 +12,33 @@ use crate::error::Result;
 /// Enough entries to repay loading a tile, and few enough to stay in cache beside it.
 const BATCH_SIZE: usize = if cfg!(test) { 20 } else { 4096 };
 
+/// The sets of one order that have this pivot, in lexicographic order from the first whose
+/// second variable is `first_second`.
+pub struct ScanTask<'a> {
+    pub order: usize,
+    pub pivot: usize,
+    pub first_second: usize,
+    /// The count of each set's parent.
+    pub parents: &'a [u64],
+    /// Where their own counts go. The last order keeps none.
+    pub counts: Option<&'a mut [u64]>,
+}
+
 pub struct Worker<'a, const L: usize> {
     scan: &'a Scan<'a, L>,
-    gate: Gate<'a, L>,
-    batch: Batch<L>,
+    bounds: PruningBounds<'a, L>,
+    batch: SetBatch<L>,
     /// The rows on which the task's pivot is 1. Empty until a set needs them and none are kept.
     pivot_rows: Tiles,
 }
 
 impl<'a, const L: usize> Worker<'a, L> {
     pub fn new(scan: &'a Scan<'a, L>) -> Self {
-        let gate = Gate::new(scan.findings, scan.frame);
-        Self { scan, gate, batch: Batch::new(), pivot_rows: Tiles::default() }
+        let bounds = PruningBounds::new(scan.findings, scan.rebased);
+        Self { scan, bounds, batch: SetBatch::new(), pivot_rows: Tiles::default() }
     }
 
-    pub fn run(&mut self, mut task: Task) -> Result<()> {
+    pub fn run(&mut self, mut task: ScanTask) -> Result<()> {
         self.pivot_rows.clear();
         self.scan.run.simd().vectorize(
             #[inline(always)]
@@ -35,9 +47,9 @@ impl<'a, const L: usize> Worker<'a, L> {
     }
 
     #[inline(always)]
-    fn score(&mut self, task: &mut Task, simd: Simd) -> Result<()> {
-        let Scan { frame, base, width, run, .. } = *self.scan;
-        let cost_per_set = cost::operator(&frame.rows, frame.variables[task.pivot]);
+    fn score(&mut self, task: &mut ScanTask, simd: Simd) -> Result<()> {
+        let Scan { rebased, base, width, run, .. } = *self.scan;
+        let cost_per_set = cost::operator(&rebased.rows, rebased.variables[task.pivot]);
         // The variables between the pivot and the last two, then the first that may follow them.
         let mut leading: Vec<_> = (task.first_second..).take(task.order - 2).collect();
         let n_outer = leading.len() - 1;
@@ -49,7 +61,7 @@ impl<'a, const L: usize> Worker<'a, L> {
             let parents = task.parents.split_off(..n_pairs).unwrap_or_default();
             let pairs = Pairs {
                 scan: self.scan,
-                gate: &self.gate,
+                bounds: &self.bounds,
                 pivot: task.pivot,
                 outer,
                 first,
@@ -72,13 +84,13 @@ impl<'a, const L: usize> Worker<'a, L> {
     }
 
     #[inline(always)]
-    fn count_batch(&mut self, task: &mut Task, simd: Simd) -> Result<()> {
-        let Scan { frame, run, .. } = *self.scan;
-        let (total, mut unread) = (frame.rows.total, frame.variables[task.pivot].minority);
+    fn count_batch(&mut self, task: &mut ScanTask, simd: Simd) -> Result<()> {
+        let Scan { rebased, run, .. } = *self.scan;
+        let (total, mut unread) = (rebased.rows.total, rebased.variables[task.pivot].minority);
         if self.batch.len() == 0 {
             return run.check();
         }
-        for tile in self.scan.pivot_rows(task.pivot, &mut self.pivot_rows)?.iter() {
+        for tile in self.scan.pivot_rows.get(task.pivot, &mut self.pivot_rows)?.iter() {
             run.check()?;
             match task.counts {
                 Some(_) => self.batch.count(tile, simd),
@@ -92,12 +104,13 @@ impl<'a, const L: usize> Worker<'a, L> {
         for (prefix, entries) in self.batch.groups() {
             for entry in entries {
                 if minority(entry.count, total) <= entry.limit {
-                    self.gate.offer(prefix.with(task.pivot).with(entry.last as usize), entry.count);
+                    self.bounds
+                        .offer(prefix.with(task.pivot).with(entry.last as usize), entry.count);
                 }
             }
         }
         self.batch.clear();
-        self.gate.synchronise();
+        self.bounds.synchronise();
         run.check()
     }
 }

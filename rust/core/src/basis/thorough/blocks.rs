@@ -2,24 +2,25 @@
 
 use std::sync::Mutex;
 
-use rand::{Rng, RngExt};
+use rand::RngExt;
 
 use crate::Run;
-use crate::basis::frame::Frame;
-use crate::basis::gate::Findings;
+use crate::basis::pruning::Findings;
+use crate::basis::rebased::RebasedData;
 use crate::basis::{Operator, Shard, cost, rows, walsh};
 use crate::bits::Tiles;
 use crate::error::Result;
+use crate::math::random::Rng;
 
 const BLOCK_SIZES: std::ops::RangeInclusive<usize> = 18..=22;
 const PER_PAIR: f64 = 60.0;
 
-/// The mutual information of each pair of a frame's variables.
+/// The mutual information of each pair of variables.
 pub struct Dependence(Vec<Vec<f64>>);
 
 impl Dependence {
-    pub fn new<const L: usize>(frame: &Frame<L>, tiles: &Tiles, run: &Run) -> Result<Self> {
-        let (n, total) = (frame.variables.len(), frame.rows.total as f64);
+    pub fn new<const L: usize>(rebased: &RebasedData<L>, tiles: &Tiles, run: &Run) -> Result<Self> {
+        let (n, total) = (rebased.variables.len(), rebased.rows.total as f64);
         let entropy = |shares: &[f64]| -> f64 {
             shares
                 .iter()
@@ -28,7 +29,7 @@ impl Dependence {
                 .sum()
         };
         let shares: Vec<_> =
-            frame.variables.iter().map(|each| each.minority as f64 / total).collect();
+            rebased.variables.iter().map(|each| each.minority as f64 / total).collect();
         let own: Vec<_> = shares.iter().map(|&p| entropy(&[p, 1.0 - p])).collect();
         let mut information = vec![vec![0.0; n]; n];
         for a in 0..n {
@@ -44,13 +45,13 @@ impl Dependence {
         Ok(Self(information))
     }
 
-    pub fn cost<const L: usize>(frame: &Frame<L>) -> f64 {
-        let n_pairs = cost::binomial(frame.variables.len(), 2);
-        2.0 * cost::on_all_rows(&frame.rows, n_pairs) + PER_PAIR * n_pairs
+    pub fn cost<const L: usize>(rebased: &RebasedData<L>) -> f64 {
+        let n_pairs = cost::binomial(rebased.variables.len(), 2);
+        2.0 * cost::on_all_rows(&rebased.rows, n_pairs) + PER_PAIR * n_pairs
     }
 
     /// Grows a block from a random variable, each time by one that depends strongly on those in it.
-    fn grow_block(&self, rng: &mut impl Rng) -> Vec<usize> {
+    fn grow_block(&self, rng: &mut Rng) -> Vec<usize> {
         let mut outside: Vec<_> = (0..self.0.len())
             .map(|variable| (variable, 1e-12, rng.random_range(0.2..1.0)))
             .collect();
@@ -69,13 +70,13 @@ impl Dependence {
 
 /// Offers every set of a random block's variables, and returns the cost.
 pub fn transform<const L: usize>(
-    frame: &Frame<L>,
+    rebased: &RebasedData<L>,
     dependence: &Dependence,
-    rng: &mut impl Rng,
+    rng: &mut Rng,
     findings: &Mutex<Findings<L>>,
     run: &Run,
 ) -> Result<f64> {
-    let part = frame.part(dependence.grow_block(rng), run)?;
+    let part = rebased.part(dependence.grow_block(rng), run)?;
     walsh::transform(&part, &|_| true, Shard::WHOLE, findings, run)?;
-    Ok(walsh::cost(&part.rows, part.variables.len()) + cost::rewrite(&frame.rows))
+    Ok(walsh::cost(&part.rows, part.variables.len()) + cost::rewrite(&rebased.rows))
 }

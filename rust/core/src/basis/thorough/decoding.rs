@@ -6,15 +6,16 @@
 
 use std::sync::Mutex;
 
-use rand::{Rng, RngExt};
+use rand::RngExt;
 
 use crate::Run;
-use crate::basis::frame::Frame;
-use crate::basis::gate::{Findings, Gate};
 use crate::basis::linear::identity;
+use crate::basis::pruning::{Findings, PruningBounds};
+use crate::basis::rebased::RebasedData;
 use crate::basis::{Operator, cost, rows};
 use crate::bits::{BitMatrix, Block, Tiles};
 use crate::error::Result;
+use crate::math::random::Rng;
 
 const PER_EXCHANGED_COLUMN: f64 = 3.0;
 /// The chosen rows must leave enough of the sample to judge by.
@@ -24,15 +25,15 @@ const DEVIATIONS: f64 = 3.3;
 
 /// Walks on one sample of rows until about `budget` is spent, and returns the cost.
 pub fn walk<const L: usize>(
-    frame: &Frame<L>,
+    rebased: &RebasedData<L>,
     tiles: &Tiles,
     budget: f64,
-    rng: &mut impl Rng,
+    rng: &mut Rng,
     findings: &Mutex<Findings<L>>,
     run: &Run,
 ) -> Result<f64> {
-    let n = frame.variables.len();
-    let mut columns = sample(frame, rng, run)?;
+    let n = rebased.variables.len();
+    let mut columns = sample(rebased, rng, run)?;
     let ones = |block: &Block| block.0.iter().map(|word| word.count_ones()).sum::<u32>();
     // To enter, a set must beat its last variable, and so should do it on the sample too.
     let n_free = (Block::BITS - n) as f64;
@@ -42,7 +43,7 @@ pub fn walk<const L: usize>(
     let (mut sets, mut promising) = (identity::<L>(n), Vec::new());
     let mut seen = foldhash::HashSet::default();
     let step_cost = PER_EXCHANGED_COLUMN * (n * L.div_ceil(4)) as f64;
-    let (mut spent, scoring_cost) = (0.0, cost::on_all_rows(&frame.rows, 1.0));
+    let (mut spent, scoring_cost) = (0.0, cost::on_all_rows(&rebased.rows, 1.0));
     run.simd().vectorize(
         #[inline(always)]
         |_| {
@@ -75,20 +76,24 @@ pub fn walk<const L: usize>(
             }
         },
     );
-    let mut gate = Gate::new(findings, frame);
+    let mut bounds = PruningBounds::new(findings, rebased);
     for (&set, count) in promising.iter().zip(rows::count(tiles, &promising, run)?) {
-        gate.offer(set, count);
+        bounds.offer(set, count);
     }
-    gate.synchronise();
+    bounds.synchronise();
     Ok(spent)
 }
 
-/// The frame's columns on rows drawn by weight. They are taken relative to one more row, since an
+/// The rebased columns on rows drawn by weight. They are taken relative to one more row, since an
 /// operator's commoner value may be 1.
-fn sample<const L: usize>(frame: &Frame<L>, rng: &mut impl Rng, run: &Run) -> Result<Vec<Block>> {
-    let rows = &frame.rows;
+fn sample<const L: usize>(
+    rebased: &RebasedData<L>,
+    rng: &mut Rng,
+    run: &Run,
+) -> Result<Vec<Block>> {
+    let rows = &rebased.rows;
     let mut draw = || Operator::<L>::from_words(rows.row_at(rng.random_range(0..rows.total)));
-    let mut matrix = BitMatrix::zeros(Block::BITS, frame.variables.len())?;
+    let mut matrix = BitMatrix::zeros(Block::BITS, rebased.variables.len())?;
     let origin = draw();
     (0..Block::BITS).for_each(|row| (draw() ^ origin).write_words(matrix.row_mut(row)));
     let columns = matrix.transpose(run)?;

@@ -7,63 +7,86 @@
 mod blocks;
 mod decoding;
 
-use rand::rngs::Xoshiro256PlusPlus;
-use rand::{Rng, SeedableRng};
+use rand::{Rng as _, SeedableRng};
 
 use self::blocks::Dependence;
 use super::Scored;
-use super::frame::Frame;
-use super::gate::Findings;
 use super::pass::Candidates;
-use super::scan::Previous;
+use super::pruning::Findings;
+use super::rebased::RebasedData;
+use super::scan::PreviousPass;
 use super::searcher::Searcher;
 use crate::error::Result;
+use crate::math::random::Rng;
 
 /// An effort of 1 is the work of this many passes, within these bounds in nanoseconds.
 const PASSES_PER_EFFORT: f64 = 28.0;
-const WORK_PER_EFFORT: (f64, f64) = (1e9, 60e9);
+const MIN_WORK_PER_EFFORT: f64 = 1e9;
+const MAX_WORK_PER_EFFORT: f64 = 60e9;
 /// The work of one task of a random move, and how many tasks make one turn of it.
 const TASK_WORK: f64 = 2e6;
-const TASKS_PER_TURN: (f64, f64) = (2.0, 256.0);
+const MIN_TASKS_PER_TURN: f64 = 2.0;
+const MAX_TASKS_PER_TURN: f64 = 256.0;
 const TURNS_PER_BUDGET: f64 = 48.0;
 /// Smaller gains, in nats over all rows, are what any move finds in noise.
 const REAL_GAIN: f64 = 20.0;
 
 #[derive(Clone, Copy, PartialEq)]
-enum Move {
+enum SearchMove {
     BlocksOfColumns,
     Decoding,
     BlocksOfElements,
 }
 
 pub fn budget(effort: f64, pass_cost: f64) -> f64 {
-    effort * (PASSES_PER_EFFORT * pass_cost).clamp(WORK_PER_EFFORT.0, WORK_PER_EFFORT.1)
+    effort * (PASSES_PER_EFFORT * pass_cost).clamp(MIN_WORK_PER_EFFORT, MAX_WORK_PER_EFFORT)
+}
+
+/// Pools the varying searches at order 3 and at this order, and then tries the moves. `budget` turns
+/// the work so far into the work to spend on them.
+pub fn search<const L: usize>(
+    searcher: &mut Searcher<L>,
+    max_order: usize,
+    budget: impl Fn(f64) -> f64,
+    seed: u64,
+) -> Result<()> {
+    if max_order > 3 {
+        searcher.descend(searcher.columns.to_vec(), 3, &mut PreviousPass::default())?;
+    }
+    let mut previous = PreviousPass::default();
+    searcher.descend(searcher.columns.to_vec(), max_order, &mut previous)?;
+    searcher.settle(max_order, &mut previous)?;
+    improve(searcher, max_order, budget(searcher.spent), seed)?;
+    searcher.settle(max_order, &mut previous)
 }
 
 /// Spends about `budget` on a pooled basis that passes of `order` no longer change.
-pub fn improve<const L: usize>(
+fn improve<const L: usize>(
     searcher: &mut Searcher<L>,
     order: usize,
     budget: f64,
     seed: u64,
 ) -> Result<()> {
-    let n_tasks = (budget / TURNS_PER_BUDGET / TASK_WORK).clamp(TASKS_PER_TURN.0, TASKS_PER_TURN.1);
+    let n_tasks =
+        (budget / TURNS_PER_BUDGET / TASK_WORK).clamp(MIN_TASKS_PER_TURN, MAX_TASKS_PER_TURN);
     let mut improver = Improver {
         end: searcher.spent + budget,
         budget,
         n_tasks: n_tasks as usize,
-        rng: Xoshiro256PlusPlus::seed_from_u64(seed),
+        rng: Rng::seed_from_u64(seed),
         dependences: Vec::new(),
         searcher,
     };
-    // Each order is scanned in the columns and then in the elements, if there is room for it.
+    // Each order is scanned in the columns and then in the elements, if the budget allows.
     let mut scans = (order + 1..=improver.searcher.columns.len())
         .flat_map(|order| [(order, true), (order, false)]);
-    while improver.has_room(TASKS_PER_TURN.0 * TASK_WORK) {
+    while improver.can_afford(MIN_TASKS_PER_TURN * TASK_WORK) {
         let before = improver.log_likelihood();
-        for each in [Move::BlocksOfColumns, Move::Decoding, Move::BlocksOfElements] {
+        for each in
+            [SearchMove::BlocksOfColumns, SearchMove::Decoding, SearchMove::BlocksOfElements]
+        {
             // A move goes on for as long as it pays.
-            while improver.has_room(TASK_WORK) && improver.turn(each)? > REAL_GAIN {}
+            while improver.can_afford(TASK_WORK) && improver.turn(each)? > REAL_GAIN {}
         }
         if improver.log_likelihood() - before <= REAL_GAIN
             && let Some((order, in_columns)) = scans.next()
@@ -79,13 +102,13 @@ struct Improver<'s, 'a, const L: usize> {
     budget: f64,
     end: f64,
     n_tasks: usize,
-    rng: Xoshiro256PlusPlus,
-    /// Of the last two sets of variables.
+    rng: Rng,
+    /// The pairwise dependence within each of the last two sets of variables used.
     dependences: Vec<(Vec<Scored<L>>, Dependence)>,
 }
 
 impl<const L: usize> Improver<'_, '_, L> {
-    fn has_room(&self, cost: f64) -> bool {
+    fn can_afford(&self, cost: f64) -> bool {
         self.searcher.spent + cost <= self.end
     }
 
@@ -100,21 +123,23 @@ impl<const L: usize> Improver<'_, '_, L> {
     }
 
     /// Runs one move's tasks side by side, and returns the gain.
-    fn turn(&mut self, each: Move) -> Result<f64> {
+    fn turn(&mut self, each: SearchMove) -> Result<f64> {
         let (rows, run, before) = (self.searcher.rows, self.searcher.run, self.log_likelihood());
-        if each == Move::Decoding && self.searcher.columns.len() > decoding::MOST_VARIABLES {
+        if each == SearchMove::Decoding && self.searcher.columns.len() > decoding::MOST_VARIABLES {
             return Ok(0.0);
         }
         run.begin("thorough search", self.budget);
         run.advance(self.searcher.spent + self.budget - self.end);
-        let frame = Frame::new(rows, self.variables(each == Move::BlocksOfColumns), run)?;
-        let tiles = frame.rows.tiles(run)?;
+        let rebased =
+            RebasedData::new(rows, self.variables(each == SearchMove::BlocksOfColumns), run)?;
+        let tiles = rebased.rows.tiles(run)?;
         self.searcher.spent += 2.0 * super::cost::rewrite(rows);
-        let is_known = |(variables, _): &(Vec<_>, _)| *variables == frame.variables;
-        if each != Move::Decoding && !self.dependences.iter().any(is_known) {
+        let is_known = |(variables, _): &(Vec<_>, _)| *variables == rebased.variables;
+        if each != SearchMove::Decoding && !self.dependences.iter().any(is_known) {
             self.dependences.truncate(1);
-            self.dependences.push((frame.variables.clone(), Dependence::new(&frame, &tiles, run)?));
-            self.searcher.spent += Dependence::cost(&frame);
+            self.dependences
+                .push((rebased.variables.clone(), Dependence::new(&rebased, &tiles, run)?));
+            self.searcher.spent += Dependence::cost(&rebased);
         }
         let dependence =
             self.dependences.iter().find(|known| is_known(known)).map(|known| &known.1);
@@ -128,12 +153,12 @@ impl<const L: usize> Improver<'_, '_, L> {
             f64::INFINITY,
             || 0u64,
             |cost, seed| {
-                let rng = &mut Xoshiro256PlusPlus::seed_from_u64(seed);
-                *cost += match dependence.filter(|_| each != Move::Decoding) {
+                let rng = &mut Rng::seed_from_u64(seed);
+                *cost += match dependence.filter(|_| each != SearchMove::Decoding) {
                     Some(dependence) => {
-                        blocks::transform(&frame, dependence, rng, &findings, &alone)?
+                        blocks::transform(&rebased, dependence, rng, &findings, &alone)?
                     }
-                    None => decoding::walk(&frame, &tiles, TASK_WORK, rng, &findings, &alone)?,
+                    None => decoding::walk(&rebased, &tiles, TASK_WORK, rng, &findings, &alone)?,
                 } as u64;
                 Ok(())
             },
@@ -150,12 +175,12 @@ impl<const L: usize> Improver<'_, '_, L> {
     fn scan(&mut self, max_order: usize, in_columns: bool) -> Result<()> {
         let (rows, variables) = (self.searcher.rows, &self.variables(in_columns));
         let candidates = Candidates::new(rows, variables, max_order);
-        if !self.has_room(candidates.cost()) {
+        if !self.can_afford(candidates.cost()) {
             return Ok(());
         }
         self.searcher.spent += candidates.cost();
         let findings = Findings::new(self.searcher.pooled.clone(), None);
         let stage = format!("thorough search, order {max_order}");
-        self.searcher.weigh(candidates, &Previous::default(), &findings, &stage).map(drop)
+        self.searcher.weigh(candidates, &PreviousPass::default(), &findings, &stage).map(drop)
     }
 }

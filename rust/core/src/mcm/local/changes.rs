@@ -1,6 +1,6 @@
 //! Changes to single variables.
 
-use super::Search;
+use super::state::{LocalSearch, Place};
 use crate::error::Result;
 use crate::mcm::grouping::Grouping;
 
@@ -25,7 +25,7 @@ enum Change {
     },
 }
 
-impl Search<'_> {
+impl LocalSearch<'_> {
     /// Makes each part's best change, as far as they do not interfere. Returns whether any gained.
     pub(super) fn change_variables(&mut self) -> Result<bool> {
         let places = self.places();
@@ -39,7 +39,7 @@ impl Search<'_> {
         for (number, (_, change)) in best {
             let parts = match change {
                 Change::Take { outside } | Change::Swap { outside, .. } => {
-                    vec![number, places[outside].0]
+                    vec![number, places[outside].part]
                 }
                 Change::Xor { own, outside }
                     if in_xors.contains(&own) || in_xors.contains(&outside) =>
@@ -57,16 +57,16 @@ impl Search<'_> {
                 .collect();
             match change {
                 Change::Detach { own } => {
-                    sets[0].0.remove(places[own].1);
+                    sets[0].0.remove(places[own].position);
                     sets.push((vec![own], self.inherited(&parts)));
                 }
                 Change::Take { outside } => {
                     sets[0].0.push(outside);
-                    sets[1].0.remove(places[outside].1);
+                    sets[1].0.remove(places[outside].position);
                 }
                 Change::Swap { own, outside } => {
-                    sets[0].0[places[own].1] = outside;
-                    sets[1].0[places[outside].1] = own;
+                    sets[0].0[places[own].position] = outside;
+                    sets[1].0[places[outside].position] = own;
                 }
                 Change::Xor { own, outside } => {
                     self.set_to_xor(&[(own, vec![own, outside])]);
@@ -80,7 +80,7 @@ impl Search<'_> {
         Ok(!old.is_empty())
     }
 
-    fn best_change(&self, number: usize, places: &[(usize, usize)]) -> Option<(f64, Change)> {
+    fn best_change(&self, number: usize, places: &[Place]) -> Option<(f64, Change)> {
         let part = &self.parts[number];
         let mut best = (self.evidence.tolerance, None);
         let mut consider = |log_evidence: f64, change| {
@@ -93,15 +93,15 @@ impl Search<'_> {
                 self.evidence.of(1, self.evidence.cells(&self.sample.variables[own].counts));
             consider(without + alone, Change::Detach { own });
         }
-        for (outside, probe) in part.probes.iter().enumerate() {
-            let Some(probe) = probe else { continue };
-            let (other, position) = (&self.parts[places[outside].0], places[outside].1);
+        for (outside, trial) in part.trials.iter().enumerate() {
+            let Some(trial) = trial else { continue };
+            let (other, position) = (&self.parts[places[outside].part], places[outside].position);
             consider(
-                probe.with + other.without[position] - other.log_evidence,
+                trial.with + other.without[position] - other.log_evidence,
                 Change::Take { outside },
             );
-            for (&own, &[swapped, xored]) in part.variables.iter().zip(&probe.in_place) {
-                if let Some(back) = &other.probes[own] {
+            for (&own, &[swapped, xored]) in part.variables.iter().zip(&trial.in_place) {
+                if let Some(back) = &other.trials[own] {
                     consider(
                         swapped + back.in_place[position][0] - other.log_evidence,
                         Change::Swap { own, outside },
@@ -133,7 +133,7 @@ impl Search<'_> {
         };
         for (variable, grouping, operator) in changes.iter().map(xor).collect::<Vec<_>>() {
             (variables[variable], operators[variable]) = (grouping, operator);
-            self.parts.iter_mut().for_each(|part| part.probes[variable] = None);
+            self.parts.iter_mut().for_each(|part| part.trials[variable] = None);
         }
     }
 }

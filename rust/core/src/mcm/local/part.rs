@@ -5,11 +5,11 @@ use std::hash::BuildHasher;
 use foldhash::quality::FixedState;
 use foldhash::{HashMap, HashMapExt};
 
-use crate::mcm::evidence::Evidence;
-use crate::mcm::grouping::{Grouping, Scratch};
-use crate::mcm::sample::Sample;
+use crate::mcm::evidence::EvidenceTerms;
+use crate::mcm::grouping::{Grouping, JointScratch};
+use crate::mcm::sample::WeightedSample;
 
-pub struct Part {
+pub struct LocalPart {
     pub variables: Vec<usize>,
     pub grouping: Grouping,
     pub log_evidence: f64,
@@ -18,7 +18,7 @@ pub struct Part {
     /// For each of its variables, the pairs of patterns that differ only there. Binary data only.
     twins: Vec<Vec<[u32; 2]>>,
     /// For each variable of the data, once it has been tried.
-    pub probes: Vec<Option<Probe>>,
+    pub trials: Vec<Option<Trial>>,
     /// What each variable of the data gained by joining, here or in the part that this came from.
     pub affinities: Vec<f64>,
     /// Whether it has been split and joined with its neighbours in vain.
@@ -27,26 +27,27 @@ pub struct Part {
 
 /// A part's log evidence after changes that involve one variable from outside.
 #[derive(Clone)]
-pub struct Probe {
+pub struct Trial {
     /// With that variable added.
     pub with: f64,
     /// With it in place of each own variable, and with it XORed into each. Binary data only.
     pub in_place: Vec<[f64; 2]>,
 }
 
+/// One thread's buffers for [`LocalPart::trial`].
 #[derive(Default)]
-pub struct Room {
-    scratch: Scratch,
+pub struct ProbeScratch {
+    scratch: JointScratch,
     ones: Vec<u32>,
     cells: Vec<f64>,
 }
 
-impl Part {
+impl LocalPart {
     pub fn new(
         variables: Vec<usize>,
         affinities: Vec<f64>,
-        sample: &Sample,
-        evidence: &Evidence,
+        sample: &WeightedSample,
+        evidence: &EvidenceTerms,
     ) -> Self {
         let grouping = sample.group(&variables);
         let (counts, size) = (&grouping.counts, variables.len());
@@ -81,41 +82,41 @@ impl Part {
             twins.push(pairs);
         }
         let log_evidence = evidence.of(size, evidence.cells(counts));
-        let probes = vec![None; sample.variables.len()];
+        let trials = vec![None; sample.variables.len()];
         Self {
             variables,
             grouping,
             log_evidence,
             without,
             twins,
-            probes,
+            trials,
             affinities,
             is_settled: false,
         }
     }
 
     /// About the nanoseconds that [`Self::new`] took.
-    pub fn cost(&self, sample: &Sample) -> f64 {
+    pub fn cost(&self, sample: &WeightedSample) -> f64 {
         ((self.variables.len() / 2 + 6) * sample.weights.len()
             + 25 * self.variables.len() * self.grouping.counts.len()) as f64
     }
 
-    pub fn probe_cost(&self, variable: &Grouping) -> f64 {
+    pub fn trial_cost(&self, variable: &Grouping) -> f64 {
         self.grouping.joint_cost(variable)
             + 3.0 * self.twins.iter().map(Vec::len).sum::<usize>() as f64
     }
 
-    pub fn probe(
+    pub fn trial(
         &self,
         variable: &Grouping,
-        evidence: &Evidence,
-        Room { scratch, ones, cells }: &mut Room,
-    ) -> Probe {
+        evidence: &EvidenceTerms,
+        ProbeScratch { scratch, ones, cells }: &mut ProbeScratch,
+    ) -> Trial {
         let (size, counts) = (self.variables.len(), &self.grouping.counts);
         if variable.counts.len() > 2 {
             let with =
                 evidence.of(size + 1, self.grouping.joint_cells(variable, evidence, scratch));
-            return Probe { with, in_place: Vec::new() };
+            return Trial { with, in_place: Vec::new() };
         }
         // Which of the variable's states counts as one does not matter to any evidence.
         self.grouping.count_listed(variable, ones);
@@ -138,7 +139,7 @@ impl Part {
             }
             [evidence.of(size, swapped), evidence.of(size, xored)]
         };
-        Probe {
+        Trial {
             with: evidence.of(size + 1, all_cells),
             in_place: self.twins.iter().map(in_place).collect(),
         }

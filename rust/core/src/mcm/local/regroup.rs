@@ -1,10 +1,10 @@
 //! Changes to whole components: splitting, joining, and writing one in its own best basis.
 
-use super::Search;
+use super::state::LocalSearch;
 use crate::basis::{self, Method, best_basis};
 use crate::bits::BitMatrix;
 use crate::error::Result;
-use crate::mcm::grouping::Scratch;
+use crate::mcm::grouping::JointScratch;
 use crate::mcm::{Partition, exact, greedy, subsets};
 
 /// How many of its closest parts one is joined with.
@@ -13,7 +13,7 @@ const NEIGHBOURS: usize = 3;
 const EXACT_COST: f64 = 5e6;
 const MOST_IN_EXHAUSTIVE_BASIS: usize = 20;
 
-impl Search<'_> {
+impl LocalSearch<'_> {
     /// Looks at the parts that have changed since the last call. Returns whether any changes again.
     pub(super) fn regroup(&mut self) -> Result<bool> {
         let (mut old, mut new) = (Vec::new(), Vec::new());
@@ -78,7 +78,7 @@ impl Search<'_> {
             let cells = self.parts[first].grouping.joint_cells(
                 &self.parts[second].grouping,
                 evidence,
-                &mut Scratch::default(),
+                &mut JointScratch::default(),
             );
             if evidence.of(variables.len(), cells) > log_evidence {
                 (partition, log_evidence) =

@@ -5,16 +5,16 @@ use crate::basis::{Operator, Scored};
 
 /// What a pass leaves for the next one of the same order.
 #[derive(Default)]
-pub struct Previous<const L: usize> {
+pub struct PreviousPass<const L: usize> {
     /// Most biased first. Every set of them has been weighed, and cannot enter the basis again.
     pub variables: Vec<Scored<L>>,
     /// The counts of their sets one order below the last, or nothing.
     pub table: Vec<u64>,
 }
 
-/// A [`Previous`] pass as seen from the variables of this one.
-pub struct Recall<'a, const L: usize> {
-    previous: &'a Previous<L>,
+/// The counts of a [`PreviousPass`], looked up by the variables of this pass.
+pub struct PreviousCounts<'a, const L: usize> {
+    previous: &'a PreviousPass<L>,
     table_order: usize,
     /// The variables that are new. A set is *fresh* if it has one of them.
     pub fresh: Operator<L>,
@@ -22,8 +22,8 @@ pub struct Recall<'a, const L: usize> {
     positions: Vec<usize>,
 }
 
-impl<'a, const L: usize> Recall<'a, L> {
-    pub fn new(previous: &'a Previous<L>, variables: &[Scored<L>], max_order: usize) -> Self {
+impl<'a, const L: usize> PreviousCounts<'a, L> {
+    pub fn new(previous: &'a PreviousPass<L>, variables: &[Scored<L>], max_order: usize) -> Self {
         let found = variables.iter().map(|variable| previous.variables.binary_search(variable));
         Self {
             previous,
@@ -37,7 +37,7 @@ impl<'a, const L: usize> Recall<'a, L> {
     /// has no answer for a fresh one.
     #[inline(always)]
     pub fn counts_after(&self, start: Operator<L>) -> Option<impl Fn(usize) -> Option<u64>> {
-        let Previous { variables, table } = self.previous;
+        let PreviousPass { variables, table } = self.previous;
         if table.is_empty()
             || start.order() + 1 != self.table_order
             || !(start & self.fresh).is_empty()

@@ -1,6 +1,6 @@
 //! The variables in which a search works, and the way back to the data's columns.
 
-use super::rows::Rows;
+use super::rows::WeightedRows;
 use super::scored::operators_of;
 use super::{Operator, Scored};
 use crate::Run;
@@ -9,15 +9,15 @@ use crate::error::Result;
 /// The data rewritten in some operators, here called variables. They are sorted most biased first,
 /// and negated where needed so that 1 is each one's rarer value. A *set* is an [`Operator`] whose
 /// columns are these variables.
-pub struct Frame<'a, const L: usize> {
+pub struct RebasedData<'a, const L: usize> {
     pub variables: Vec<Scored<L>>,
-    pub rows: Rows<'a>,
+    pub rows: WeightedRows<'a>,
     operators: Vec<Operator<L>>,
     negated: Operator<L>,
 }
 
-impl<'a, const L: usize> Frame<'a, L> {
-    pub fn new(rows: &Rows<'a>, mut variables: Vec<Scored<L>>, run: &Run) -> Result<Self> {
+impl<'a, const L: usize> RebasedData<'a, L> {
+    pub fn new(rows: &WeightedRows<'a>, mut variables: Vec<Scored<L>>, run: &Run) -> Result<Self> {
         variables.sort_unstable();
         let operators = operators_of(&variables);
         let negated = variables.iter().map(|variable| variable.count > variable.minority).collect();
@@ -25,7 +25,7 @@ impl<'a, const L: usize> Frame<'a, L> {
         Ok(Self { variables, rows, operators, negated })
     }
 
-    /// The frame of some of these variables.
+    /// The same data on some of these variables.
     pub fn part(&self, mut chosen: Vec<usize>, run: &Run) -> Result<Self> {
         chosen.sort_unstable();
         let singles: Vec<_> =
@@ -45,7 +45,7 @@ impl<'a, const L: usize> Frame<'a, L> {
         set.substitute(&self.operators)
     }
 
-    /// A set that is 1 on `count` of this frame's rows, in terms of the data's columns.
+    /// A set that is 1 on `count` of these rows, in terms of the data's columns.
     #[inline(always)]
     pub fn scored(&self, set: Operator<L>, count: u64) -> Scored<L> {
         let total = self.rows.total;

@@ -2,7 +2,7 @@
 
 use std::sync::Mutex;
 
-use super::frame::Frame;
+use super::rebased::RebasedData;
 use super::scored::minority;
 use super::selection::{Selection, Shortlist};
 use super::{Operator, Scored};
@@ -25,14 +25,14 @@ impl<const L: usize> Findings<L> {
     }
 }
 
-/// One thread's view of the [`Findings`]. A stale view costs time but changes no result: what loses
-/// to an earlier basis loses to every later one.
-pub struct Gate<'a, const L: usize> {
+/// One thread's copy of the *limits*: how biased each set must be to enter the [`Findings`]. A stale
+/// copy costs time but changes no result: what loses to an earlier basis loses to every later one.
+pub struct PruningBounds<'a, const L: usize> {
     findings: &'a Mutex<Findings<L>>,
-    frame: &'a Frame<'a, L>,
+    rebased: &'a RebasedData<'a, L>,
     version: u64,
     elements: Vec<Scored<L>>,
-    /// Each variable of the frame as a set of positions in `elements`.
+    /// Each variable as a set of positions in `elements`.
     coordinates: Vec<Operator<L>>,
     /// Indexed by [`Operator::end`] of some coordinates.
     limits: Vec<u64>,
@@ -43,11 +43,11 @@ pub struct Gate<'a, const L: usize> {
     pending: Vec<Scored<L>>,
 }
 
-impl<'a, const L: usize> Gate<'a, L> {
-    pub fn new(findings: &'a Mutex<Findings<L>>, frame: &'a Frame<'a, L>) -> Self {
-        let mut gate = Self {
+impl<'a, const L: usize> PruningBounds<'a, L> {
+    pub fn new(findings: &'a Mutex<Findings<L>>, rebased: &'a RebasedData<'a, L>) -> Self {
+        let mut bounds = Self {
             findings,
-            frame,
+            rebased,
             version: 0,
             elements: Vec::new(),
             coordinates: Vec::new(),
@@ -57,8 +57,8 @@ impl<'a, const L: usize> Gate<'a, L> {
             shortlist_cutoff: None,
             pending: Vec::new(),
         };
-        gate.synchronise();
-        gate
+        bounds.synchronise();
+        bounds
     }
 
     /// Each variable's coordinates in the best basis. Those of a set are their XOR.
@@ -82,7 +82,7 @@ impl<'a, const L: usize> Gate<'a, L> {
     /// A limit that holds for every set of variables up to `last`.
     #[inline(always)]
     pub fn limit_up_to(&self, last: usize) -> u64 {
-        let own = self.frame.variables[last].minority.max(self.shortlist_cutoff.unwrap_or(0));
+        let own = self.rebased.variables[last].minority.max(self.shortlist_cutoff.unwrap_or(0));
         own.min(self.limits[self.elements.len()])
     }
 
@@ -92,14 +92,14 @@ impl<'a, const L: usize> Gate<'a, L> {
         order > self.longest && self.shortlist_cutoff.is_none()
     }
 
-    /// Hands in a set that is 1 on `count` of the frame's rows.
+    /// Hands in a set that is 1 on `count` of the rebased rows.
     #[inline(always)]
     pub fn offer(&mut self, set: Operator<L>, count: u64) {
         let coordinates = set.substitute(&self.coordinates);
-        if set.is_empty() || minority(count, self.frame.rows.total) > self.limit(coordinates) {
+        if set.is_empty() || minority(count, self.rebased.rows.total) > self.limit(coordinates) {
             return;
         }
-        let candidate = self.frame.scored(set, count);
+        let candidate = self.rebased.scored(set, count);
         if self.shortlist_cutoff.is_some() || candidate < self.elements[coordinates.end() - 1] {
             self.pending.push(candidate);
             if self.pending.len() >= MAX_PENDING {
@@ -125,7 +125,7 @@ impl<'a, const L: usize> Gate<'a, L> {
         (self.version, self.shortlist_cutoff) = (findings.version, cutoff);
         let selection = &findings.selection;
         self.elements = selection.elements().to_vec();
-        let variables = self.frame.variables.iter();
+        let variables = self.rebased.variables.iter();
         let orders = variables.clone().chain(&self.elements).map(|scored| scored.operator.order());
         self.longest = orders.max().unwrap_or(0);
         self.coordinates =

@@ -1,0 +1,113 @@
+//! The components during a local search, and what is known of each.
+
+use super::part::{LocalPart, ProbeScratch};
+use crate::Run;
+use crate::basis::Operator;
+use crate::error::Result;
+use crate::mcm::evidence::EvidenceTerms;
+use crate::mcm::sample::WeightedSample;
+
+/// Where a variable is: in which part, and at which position among that part's variables.
+#[derive(Clone, Copy, Default)]
+pub struct Place {
+    pub part: usize,
+    pub position: usize,
+}
+
+pub struct LocalSearch<'a> {
+    pub sample: &'a mut WeightedSample,
+    pub operators: Option<&'a mut [Operator]>,
+    pub evidence: &'a EvidenceTerms,
+    pub parts: Vec<LocalPart>,
+    pub spent: f64,
+    pub run: &'a Run,
+}
+
+impl LocalSearch<'_> {
+    pub fn spend(&mut self, cost: f64) {
+        self.spent += cost;
+        self.run.advance(cost);
+    }
+
+    /// Takes some parts out, and builds others from their variables and affinities.
+    pub fn replace(&mut self, old: &[usize], new: Vec<(Vec<usize>, Vec<f64>)>) -> Result<()> {
+        let mut numbers = 0..;
+        self.parts.retain(|_| !numbers.next().is_some_and(|number| old.contains(&number)));
+        let mut built: Vec<_> = new.iter().map(|_| None).collect();
+        let (sample, evidence) = (&*self.sample, self.evidence);
+        let cost = (20 * new.len() * sample.weights.len()) as f64;
+        self.run.for_each(built.iter_mut().zip(new), cost, |(part, (variables, affinities))| {
+            *part = (!variables.is_empty())
+                .then(|| LocalPart::new(variables, affinities, sample, evidence));
+            Ok(())
+        })?;
+        self.spend(built.iter().flatten().map(|part| part.cost(sample)).sum());
+        self.parts.extend(built.into_iter().flatten());
+        Ok(())
+    }
+
+    /// Makes sure that each part has tried its most promising outside variables.
+    pub fn try_outside_variables(&mut self, shortlist: usize) -> Result<()> {
+        let (variables, evidence) = (&self.sample.variables, self.evidence);
+        let mut tasks = Vec::new();
+        for (number, part) in self.parts.iter().enumerate() {
+            let mut outside: Vec<_> = (0..variables.len())
+                .filter(|variable| !part.variables.contains(variable))
+                .collect();
+            if shortlist < outside.len() {
+                outside.select_nth_unstable_by(shortlist, |&a, &b| {
+                    part.affinities[b].total_cmp(&part.affinities[a]).then(a.cmp(&b))
+                });
+                outside.truncate(shortlist);
+            }
+            let untried = outside.into_iter().filter(|&variable| part.trials[variable].is_none());
+            tasks.extend(untried.map(|variable| (number, variable, None)));
+        }
+        let parts = &self.parts;
+        let cost = tasks
+            .iter()
+            .map(|&(number, variable, _)| parts[number].trial_cost(&variables[variable]).round())
+            .sum();
+        self.run.for_each_with(
+            tasks.iter_mut(),
+            cost,
+            ProbeScratch::default,
+            |scratch, (number, variable, trial)| {
+                *trial = Some(parts[*number].trial(&variables[*variable], evidence, scratch));
+                Ok(())
+            },
+        )?;
+        for (number, variable, trial) in tasks {
+            let (part, alone) = (
+                &mut self.parts[number],
+                evidence.of(1, evidence.cells(&variables[variable].counts)),
+            );
+            part.affinities[variable] =
+                trial.as_ref().map_or(0.0, |trial| trial.with - part.log_evidence - alone);
+            part.trials[variable] = trial;
+        }
+        self.spend(cost + (10 * self.parts.len() * self.sample.variables.len()) as f64);
+        Ok(())
+    }
+
+    /// The affinities for a part made from these: the highest of theirs.
+    pub fn inherited(&self, parents: &[usize]) -> Vec<f64> {
+        let highest = |variable| {
+            parents
+                .iter()
+                .map(|&parent| self.parts[parent].affinities[variable])
+                .fold(f64::MIN, f64::max)
+        };
+        (0..self.sample.variables.len()).map(highest).collect()
+    }
+
+    pub fn places(&self) -> Vec<Place> {
+        let mut places = vec![Place::default(); self.sample.variables.len()];
+        for (number, part) in self.parts.iter().enumerate() {
+            for (position, &variable) in part.variables.iter().enumerate() {
+                places[variable] = Place { part: number, position };
+            }
+        }
+        places
+    }
+}
