@@ -85,7 +85,7 @@ def test_a_damaged_file_is_refused_or_unharmed(X, tmp_path):
 @pytest.mark.parametrize(
     ("document", "message"),
     [
-        ('{"format": 2, "object": {"$kind": "Basis"}}', "format 2.*upgrade"),
+        ('{"format": 3, "object": {"$kind": "Basis"}}', "format 3.*upgrade"),
         ('{"format": 1, "object": {"$kind": "read_data", "state": {}}}', "has no 'read_data'"),
     ],
 )

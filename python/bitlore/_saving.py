@@ -11,7 +11,7 @@ import numpy as np
 from bitlore._base.errors import InputError
 from bitlore._base.files import PathLike, write_bytes
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 SIGNATURE = b"PK\x03\x04"
 _DOCUMENT = "bitlore.json"
 

@@ -1,12 +1,17 @@
+import io
 import itertools
+import json
 import math
 import pickle
+import zipfile
 from pathlib import Path
 
 import bitlore
 import numpy as np
 import pytest
-from bitlore import FactorGraph, Inference, InputError, LimitError
+from bitlore import FactorGraph, Inference, InputError, LimitError, _saving
+
+SAVED = Path(__file__).parents[1] / "saved"
 
 
 @pytest.fixture
@@ -60,9 +65,29 @@ def test_files_keep_the_distribution(graph, tmp_path):
     assert engine.joint(range(10)) == pytest.approx(joint / joint.sum())
 
 
-def test_constraints_of_format_1_keep_opening():
-    graph = bitlore.load(Path(__file__).parents[1] / "saved" / "constraints-1.bitlore")
+@pytest.mark.parametrize("version", [1, 2])
+def test_saved_constraints_keep_opening(version):
+    graph = bitlore.load(SAVED / f"constraints-{version}.bitlore")
     assert graph.constraints == (((0, 2), (0, -1)), ((0, 1), True))
+    assert [type(each).__name__ for each in graph.constraints] == ["AllDifferent", "Parity"]
+
+
+def test_a_pickle_of_format_1_opens_and_is_saved_as_tagged_records():
+    graph = _saving.from_bytes((SAVED / "constraints-1.bitlore").read_bytes())
+    with zipfile.ZipFile(io.BytesIO(_saving.to_bytes(graph))) as archive:
+        document = json.loads(archive.read("bitlore.json"))
+    assert document["format"] >= 2
+    assert document["object"]["state"]["constraints"] == [
+        {"kind": "all_different", "scope": [0, 2], "offsets": [0, -1]},
+        {"kind": "parity", "scope": [0, 1], "odd": True},
+    ]
+
+
+@pytest.mark.parametrize("kind", ["clause", "factor"])
+def test_an_unknown_kind_of_constraint_asks_for_an_upgrade(graph, kind):
+    state = graph._state() | {"constraints": [{"kind": kind, "scope": [0]}]}
+    with pytest.raises(InputError, match=f"no constraint '{kind}'; upgrade"):
+        FactorGraph._from_state(state)
 
 
 def test_bad_constraints(graph, tmp_path):

@@ -40,6 +40,17 @@ class Parity(NamedTuple):
     odd: bool
 
 
+# The core and saved files hold a constraint as its kind and its fields, such as
+# {"kind": "parity", "scope": [0, 1], "odd": true}. The method `add_<kind>` takes those fields.
+_CONSTRAINTS = {"all_different": AllDifferent, "parity": Parity}
+
+
+def _from_format_1(scope: list[int], offsets: list[int] | None, odd: bool) -> dict[str, Any]:
+    if offsets is None:
+        return {"kind": "parity", "scope": scope, "odd": odd}
+    return {"kind": "all_different", "scope": scope, "offsets": offsets}
+
+
 class FactorGraph(_saving.SavedValue):
     """Discrete variables, and tables of non-negative weights whose product is their distribution.
 
@@ -102,10 +113,10 @@ class FactorGraph(_saving.SavedValue):
     def constraints(self) -> tuple[AllDifferent | Parity, ...]:
         """In the order added. They are not among the factors."""
         return tuple(
-            Parity(tuple(scope), odd)
-            if offsets is None
-            else AllDifferent(tuple(scope), tuple(offsets))
-            for scope, offsets, odd in self._core.constraints()
+            _CONSTRAINTS[record.pop("kind")](
+                **{key: tuple(at) if isinstance(at, list) else at for key, at in record.items()}
+            )
+            for record in self._core.constraints()
         )
 
     def add_factor(self, scope: Iterable[Variable], table: ArrayLike, log: bool = False) -> None:
@@ -179,10 +190,10 @@ class FactorGraph(_saving.SavedValue):
         for scope, is_log in state["factors"]:
             start, end = end, end + math.prod(graph._shape(scope))
             graph._core.add_factor(scope, state["values"][start:end], is_log)
-        for scope, offsets, odd in state.get("constraints", ()):
-            if offsets is None:
-                graph.add_parity(scope, odd)
-            else:
-                graph.add_all_different(scope, offsets)
+        for saved in state.get("constraints", ()):
+            record = _from_format_1(*saved) if isinstance(saved, list) else saved
+            if (kind := record.pop("kind")) not in _CONSTRAINTS:
+                raise InputError(f"this bitlore has no constraint {kind!r}; upgrade it")
+            getattr(graph, f"add_{kind}")(**record)
         graph._core.is_bayesian = state["is_bayesian"]
         return graph

@@ -2,7 +2,9 @@
 
 use bitlore::graph::formats::{bif, uai};
 use bitlore::graph::{Constraint, Evidence, FactorGraph};
-use numpy::{PyArray1, PyReadonlyArray1};
+use numpy::ndarray::{Array, Dimension};
+use numpy::{Element, PyArray1, PyReadonlyArray1};
+use pyo3::exceptions::PyNotImplementedError;
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyDict, PyString};
 
@@ -10,8 +12,18 @@ use crate::error::{InputError, OrRaise};
 use crate::run::Runner;
 
 pub type Floats<'py> = Bound<'py, PyArray1<f64>>;
-/// A scope with the offsets of an all-different, or else with whether its parity is odd.
-type Rule<'a> = (&'a [usize], Option<&'a [i32]>, bool);
+
+/// A new array's cells, without a copy.
+pub fn flat<T: Element, D: Dimension>(py: Python, array: Array<T, D>) -> Bound<PyArray1<T>> {
+    PyArray1::from_vec(py, array.into_raw_vec_and_offset().0)
+}
+
+/// A constraint as a dict: its kind, and the arguments of the method that adds it.
+#[derive(IntoPyObject)]
+enum Record<'a> {
+    AllDifferent { kind: &'a str, scope: &'a [usize], offsets: &'a [i32] },
+    Parity { kind: &'a str, scope: &'a [usize], odd: bool },
+}
 
 #[pyclass(module = "bitlore._core")]
 pub struct Graph(pub FactorGraph);
@@ -78,14 +90,17 @@ impl Graph {
         self.0.add_factor(&scope, values.as_slice()?, is_log).or_raise()
     }
 
-    fn constraints(&self) -> Vec<Rule<'_>> {
+    fn constraints(&self) -> PyResult<Vec<Record<'_>>> {
         let constraints = self.0.constraints().iter();
         constraints
             .map(|constraint| match constraint {
                 Constraint::AllDifferent { scope, offsets } => {
-                    (&scope[..], Some(&offsets[..]), false)
+                    Ok(Record::AllDifferent { kind: "all_different", scope, offsets })
                 }
-                Constraint::Parity { scope, is_odd } => (&scope[..], None, *is_odd),
+                Constraint::Parity { scope, is_odd } => {
+                    Ok(Record::Parity { kind: "parity", scope, odd: *is_odd })
+                }
+                other => Err(PyNotImplementedError::new_err(format!("{other:?}"))),
             })
             .collect()
     }
