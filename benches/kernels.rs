@@ -10,7 +10,7 @@ use bitlore::basis::Method;
 use bitlore::bits::{BitMatrix, Block, Simd};
 use bitlore::data::{ReadOptions, read_text};
 use bitlore::graph::{Evidence, FactorGraph};
-use bitlore::infer::{Inference, Settings};
+use bitlore::infer::{self, Inference};
 use criterion::{Criterion, SamplingMode, Throughput};
 use inputs::{chain, chain_cells, l1_vectors, one_thread, order_4_work, search};
 
@@ -69,7 +69,7 @@ fn main() {
 
     for side in [8, 18] {
         let (graph, nothing) = (grid(side), Evidence::default());
-        let engine = || Inference::new(graph.clone(), Settings::default()).unwrap();
+        let engine = || Inference::new(graph.clone(), infer::Options::default()).unwrap();
         let planned = engine();
         let work = planned.cost(&nothing, &Run::new().unwrap()).unwrap().work as u64;
         at_each_level(criterion, &format!("marginals_grid_{side}"), work, |run| {

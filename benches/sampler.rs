@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use bitlore::Run;
 use bitlore::graph::{Evidence, FactorGraph};
-use bitlore::sample::{BridgingChain, Settings, Target, diagnose, sample};
+use bitlore::sample::{BridgingChain, Options, Target, diagnose, sample};
 use criterion::{Criterion, SamplingMode, Throughput};
 
 fn queens(n: usize) -> Target {
@@ -40,10 +40,10 @@ fn main() {
         .measurement_time(Duration::from_secs(2))
         .configure_from_args();
     let run = Run::new().unwrap().with_threads(1).unwrap();
-    let settings = Settings { chains: 1, ..Settings::default() };
+    let options = Options::default().chains(1);
 
     let mut group = criterion.benchmark_group("sample_with_warm_up");
-    group.throughput(Throughput::Elements(settings.draws as u64)).sampling_mode(SamplingMode::Flat);
+    group.throughput(Throughput::Elements(options.draws as u64)).sampling_mode(SamplingMode::Flat);
     for (name, target) in [
         ("listed_function", parity(8)),
         ("function", parity(40)),
@@ -52,7 +52,7 @@ fn main() {
         ("colouring_1024", colouring(1024)),
     ] {
         group.bench_function(name, |bencher| {
-            bencher.iter(|| sample(&target, &settings, &run).unwrap())
+            bencher.iter(|| sample(&target, &options, &run).unwrap())
         });
     }
     group.finish();
@@ -65,7 +65,9 @@ fn main() {
     }
     group.finish();
 
-    let states = sample(&queens(8), &Settings::default(), &run).unwrap().states;
-    criterion.bench_function("diagnose", |bencher| bencher.iter(|| diagnose(&states, 4, 8, &run)));
+    let states = sample(&queens(8), &Options::default(), &run).unwrap().states;
+    criterion.bench_function("diagnose", |bencher| {
+        bencher.iter(|| diagnose(states.view(), false, &run))
+    });
     criterion.final_summary();
 }

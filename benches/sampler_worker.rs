@@ -5,7 +5,7 @@
 use std::time::Instant;
 
 use bitlore::Run;
-use bitlore::sample::{Settings, Target, sample};
+use bitlore::sample::{Options, Target, sample};
 
 /// The same numbers as `SplitMix.fields` in `sampler_problems.py`.
 fn fields(count: usize) -> Vec<f64> {
@@ -56,9 +56,9 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let (n, q) = (target.cardinalities().len(), target.cardinalities()[0]);
     for seed in 0..replicates.parse()? {
         let timed = |draws| {
-            let (settings, start) =
-                (Settings { draws, chains: 1, seed, ..Settings::default() }, Instant::now());
-            sample(&target, &settings, &run).map(|samples| (start.elapsed().as_secs_f64(), samples))
+            let (options, start) =
+                (Options::default().draws(draws).chains(1).seed(seed), Instant::now());
+            sample(&target, &options, &run).map(|samples| (start.elapsed().as_secs_f64(), samples))
         };
         let ((warm_up, _), (whole, samples)) = (timed(1)?, timed(draws)?);
         let mut counts = vec![0.0; n * q];

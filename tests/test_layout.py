@@ -11,9 +11,7 @@ RUST = Path(__file__).parents[1] / "rust"
 LAYERS = {"data": 1, "graph": 2, "csp": 3}
 LAYERS |= dict.fromkeys(["art1", "basis", "btn", "infer", "mcm", "sample"], 4)
 AMONG_METHODS = {("mcm", "basis"), ("sample", "infer")}
-EXEMPT = {
-    "data",
-}
+EXEMPT = {"data"}
 
 NOT_CODE = r"""//[^\n]*|'(?:\\.|[^'\\])'|\br(#*)".*?"\1|"(?:\\.|[^"\\])*\""""
 INNER_MODULE = r"^(?:pub\S* )?mod (\w+) \{.*?^\}"

@@ -1,5 +1,7 @@
 """Saying why draws cannot be trusted."""
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -15,13 +17,16 @@ _MIN_DRAWS = 4
 _REMEDY = "Draw more, state the constraints in a FactorGraph, or soften them"
 
 
-def mixing_warnings(
-    states: NDArray[np.int32],
-    variables: Variables,
-    ess: NDArray[np.float64],
-    r_hat: NDArray[np.float64],
-) -> list[str]:
-    chains, draws, n = states.shape
+class Diagnosis(NamedTuple):
+    """Each figure is about one variable, or about whether it equals a second."""
+
+    ess: NDArray[np.float64]
+    r_hat: NDArray[np.float64]
+    subjects: list[tuple[int, int | None]]
+
+
+def mixing_warnings(states: NDArray[np.int32], variables: Variables, found: Diagnosis) -> list[str]:
+    (chains, draws, _), (ess, r_hat, subjects) = states.shape, found
     if draws < _MIN_DRAWS:
         return []
     disagree = r_hat.max() > max(_MAX_R_HAT, 1 + _CHANCE / draws)
@@ -36,9 +41,9 @@ def mixing_warnings(
         return [f"{stuck} of {chains} chains never moved: {cause}. {_REMEDY}"]
 
     def describe(column: int) -> str:
-        involved = [column] if column < n else [column - n, column - n + n // 2]
+        involved = [at for at in subjects[column] if at is not None]
         names = " equals ".join(printable(variables.name(at), 60) for at in involved)
-        return f"variable {names}" if column < n else f"whether variable {names}"
+        return f"variable {names}" if len(involved) == 1 else f"whether variable {names}"
 
     if disagree:
         return [

@@ -14,7 +14,7 @@ from bitlore._base.running import running
 from bitlore._saving import SavedValue
 from bitlore.data.variables import Variable, Variables
 from bitlore.infer.results import Floats, Marginals
-from bitlore.sampling.mixing import mixing_warnings
+from bitlore.sampling.mixing import Diagnosis, mixing_warnings
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -48,7 +48,7 @@ class Samples(SavedValue):
         self.log_probs = log_probs
         self._moves = sorted(moves, key=lambda move: -move[1])
         self._log_partitions = list(log_partitions)
-        self._diagnosis: tuple[Floats, Floats] | None = None
+        self._diagnosis: Diagnosis | None = None
 
     @classmethod
     def _of(cls, variables: Variables, chains: int, drawn: _core.Drawn) -> Self:
@@ -97,18 +97,18 @@ class Samples(SavedValue):
     @property
     def ess(self) -> Floats:
         """For each variable, the least effective sample size among the indicators of its states."""
-        return self._diagnose()[0][: self.draws.shape[2]]
+        return self._diagnose().ess[: self.draws.shape[2]]
 
     @property
     def r_hat(self) -> Floats:
         """For each variable, the largest split R-hat among the indicators of its states."""
-        return self._diagnose()[1][: self.draws.shape[2]]
+        return self._diagnose().r_hat[: self.draws.shape[2]]
 
     @cached_property
     def warnings(self) -> list[str]:
         """The reasons not to trust these draws."""
         return (
-            [] if self.is_exact else mixing_warnings(self.draws, self.variables, *self._diagnose())
+            [] if self.is_exact else mixing_warnings(self.draws, self.variables, self._diagnose())
         )
 
     def marginals(self) -> Marginals:
@@ -146,22 +146,17 @@ class Samples(SavedValue):
         titles = [f"ESS {self.ess[at]:.0f}, R-hat {self.r_hat[at]:.2f}" for at in shown]
         return plot_samples(self.log_probs, self.draws[..., shown], names, states, titles, ax=ax)
 
-    def _diagnose(self, runner: _core.Runner | None = None) -> tuple[Floats, Floats]:
-        """ESS and R-hat of each variable, and after cluster moves, of each equalling another.
-
-        Those moves can rename all states at once, which looks like mixing in every variable alone.
-        """
+    def _diagnose(self, runner: _core.Runner | None = None) -> Diagnosis:
+        """Each variable's figures, and after cluster moves, those of whether two are equal."""
         if self._diagnosis is None:
             draws = np.ascontiguousarray(self.draws, np.int32).view(np.uint32)
-            tables, half = [draws], draws.shape[2] // 2
-            if self.acceptance.get("cluster"):
-                tables.append((draws[..., :half] == draws[..., half : 2 * half]).astype(np.uint32))
+            has_clusters = bool(self.acceptance.get("cluster"))
             with running(None) as own:
-                ess, r_hat = np.hstack([_core.diagnose(table, runner or own) for table in tables])
+                found = Diagnosis(*_core.diagnose(draws, has_clusters, runner or own))
             # Repeats of one state would otherwise pass for independent draws of a certain one.
             if not self.is_exact and (draws == draws[0, 0]).all():
-                ess[:] = 1
-            self._diagnosis = ess, r_hat
+                found.ess[:] = 1
+            self._diagnosis = found
         return self._diagnosis
 
     def __repr__(self) -> str:

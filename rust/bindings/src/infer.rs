@@ -2,14 +2,14 @@
 
 use bitlore::Run;
 use bitlore::graph::Evidence;
-use bitlore::infer::{Assignment, Inference, Settings};
+use bitlore::infer::{Assignment, Inference, Options};
 use numpy::prelude::*;
 use numpy::{PyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
 use crate::error::{InputError, OrRaise};
-use crate::graph::{Floats, Graph, to_evidence};
+use crate::graph::{Floats, Graph, flat, to_evidence};
 use crate::run::Runner;
 
 /// No query on a graph with fewer joint states than this runs long enough to be interrupted.
@@ -74,7 +74,8 @@ impl Engine {
 impl Engine {
     #[new]
     fn new(graph: &Graph, memory_limit: Option<usize>, max_hours: f64) -> PyResult<Self> {
-        Inference::new(graph.0.clone(), Settings { memory_limit, max_hours }).map(Self).or_raise()
+        let options = Options::default().memory_limit(memory_limit).max_hours(max_hours);
+        Inference::new(graph.0.clone(), options).map(Self).or_raise()
     }
 
     fn cost(
@@ -108,7 +109,7 @@ impl Engine {
     ) -> PyResult<(Floats<'py>, Floats<'py>)> {
         let sets = self.to_sets(py, sets)?;
         let batch = runner.call(py, |run| self.0.batch(&sets, with_marginals, run))?;
-        Ok((batch.log_partitions.into_pyarray(py), batch.probabilities.into_pyarray(py)))
+        Ok((batch.log_partitions.into_pyarray(py), flat(py, batch.probabilities)))
     }
 
     fn joint<'py>(
@@ -119,7 +120,7 @@ impl Engine {
     ) -> PyResult<Floats<'py>> {
         let joint =
             self.ask(evidence, runner, |evidence, run| self.0.joint(&variables, evidence, run))?;
-        Ok(joint.into_pyarray(evidence.py()))
+        Ok(flat(evidence.py(), joint))
     }
 
     /// MAP, or with a query, marginal MAP.
@@ -129,7 +130,7 @@ impl Engine {
         evidence: &Bound<PyDict>,
         runner: &Runner,
     ) -> PyResult<(Vec<(usize, usize)>, f64)> {
-        let Assignment { states, log_value } =
+        let Assignment { states, log_value, .. } =
             self.ask(evidence, runner, |evidence, run| match query {
                 Some(query) => self.0.mmap(&query, evidence, run),
                 None => self.0.map(evidence, run),
@@ -160,6 +161,6 @@ impl Engine {
         runner: &Runner,
     ) -> PyResult<Bound<'py, PyArray1<u32>>> {
         let (py, evidence) = (evidence.py(), to_evidence(self.0.graph(), evidence)?);
-        Ok(runner.call(py, |run| self.0.sample(n, &evidence, seed, run))?.into_pyarray(py))
+        Ok(flat(py, runner.call(py, |run| self.0.sample(n, &evidence, seed, run))?))
     }
 }

@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex, PoisonError};
 
 use bitlore::Run;
-use bitlore::sample::{self, BridgeStep, BridgingChain, Calls, LogProb, Samples, Settings, Target};
+use bitlore::sample::{self, BridgeStep, BridgingChain, Calls, LogProb, Options, Samples, Target};
 use numpy::prelude::*;
 use numpy::{PyArray1, PyReadonlyArray1, PyReadonlyArray3};
 use pyo3::exceptions::PyBaseException;
@@ -12,7 +12,7 @@ use pyo3::types::{PyDict, PyFloat};
 
 use crate::error::{InputError, OrRaise};
 use crate::failure::Failure;
-use crate::graph::{Floats, Graph, to_evidence};
+use crate::graph::{Floats, Graph, flat, to_evidence};
 use crate::run::{Runner, Watch};
 
 #[derive(FromPyObject)]
@@ -121,33 +121,46 @@ pub fn draw<'py>(
     runner: &Bound<'py, Runner>,
 ) -> PyResult<Drawn<'py>> {
     let (first_chain, chains) = chains;
-    let mut settings =
-        Settings { draws, chains, first_chain, seed, initial, ..Settings::default() };
+    let mut options = Options::default()
+        .draws(draws)
+        .chains(chains)
+        .first_chain(first_chain)
+        .seed(seed)
+        .initial(initial);
     if let Some(names) = moves {
-        settings.moves =
+        options.moves =
             names.iter().map(|name| name.parse().or_raise()).collect::<PyResult<_>>()?;
     }
     let (py, mut samples) = (runner.py(), Samples::default());
     let outcome = with_target(source, runner, &Failure::default(), |target, run| {
-        sample::sample_into(target, &settings, &mut samples, run)
+        sample::sample_into(target, &options, &mut samples, run)
     });
     Ok(Drawn {
-        states: samples.states.into_pyarray(py),
-        log_probs: samples.log_probs.into_pyarray(py),
+        states: flat(py, samples.states),
+        log_probs: flat(py, samples.log_probs),
         moves: samples.moves.iter().map(|(kind, at)| (kind.name(), at.tried, at.changed)).collect(),
         log_partitions: samples.log_partitions,
         error: outcome.err().map(|error| error.into_value(py)),
     })
 }
 
-/// Each variable's effective sample size and R-hat.
+/// The effective sample sizes, the R-hats, and the one or two variables that each is about.
+type Diagnoses<'py> = (Floats<'py>, Floats<'py>, Vec<(usize, Option<usize>)>);
+
 #[pyfunction]
-pub fn diagnose(draws: PyReadonlyArray3<u32>, runner: &Runner) -> PyResult<(Vec<f64>, Vec<f64>)> {
-    let (states, shape) = (draws.as_slice()?, draws.shape());
-    let found = runner.call_sized(draws.py(), states.len(), |run| {
-        sample::diagnose(states, shape[0], shape[2], run)
-    })?;
-    Ok(found.iter().map(|each| (each.ess, each.r_hat)).unzip())
+pub fn diagnose<'py>(
+    draws: PyReadonlyArray3<'py, u32>,
+    with_agreements: bool,
+    runner: &Runner,
+) -> PyResult<Diagnoses<'py>> {
+    let (py, states) = (draws.py(), draws.as_array());
+    let found = runner
+        .call_sized(py, states.len(), |run| sample::diagnose(states, with_agreements, run))?;
+    Ok((
+        PyArray1::from_iter(py, found.iter().map(|each| each.ess)),
+        PyArray1::from_iter(py, found.iter().map(|each| each.r_hat)),
+        found.iter().map(|each| (each.variable, each.compared_with)).collect(),
+    ))
 }
 
 #[pyclass(module = "bitlore._core")]
@@ -184,7 +197,7 @@ impl Walk {
         Ok(match self.failure.or(step.or_raise())? {
             BridgeStep::Backward { variable, state } => ("backward", Some(variable), Some(state)),
             BridgeStep::Forward { variable, state } => ("forward", Some(variable), Some(state)),
-            BridgeStep::Turn => ("turn", None, None),
+            _ => ("turn", None, None),
         })
     }
 

@@ -15,7 +15,8 @@ pub struct Backtracker {
     block: Vec<u32>,
     /// Each variable's place in the block, or `UNSET`.
     places: Vec<u32>,
-    /// A tournament of keys: a count of allowed states, and below it a place.
+    /// A tournament tree whose root is the least key. A key is a count of allowed states in its
+    /// high half, and a place in its low half.
     tree: Vec<u64>,
     /// Old keys, and for each variable that was set, how many there were before.
     trail: Vec<u64>,

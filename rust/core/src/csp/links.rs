@@ -1,4 +1,4 @@
-//! A model's tables and rules, as each variable sees them.
+//! A model's tables and constraints, as each variable sees them.
 
 use foldhash::HashMap;
 
@@ -7,7 +7,7 @@ use crate::math::random::{Rng, below};
 /// Logarithms with a largest entry of 0, which equal tables share.
 pub struct LogTable {
     pub logs: Box<[f64]>,
-    /// Whether any entry is forbidden, and whether the others differ.
+    /// A table is hard if any entry is forbidden, and soft if the others differ. It can be both.
     pub is_hard: bool,
     pub is_soft: bool,
 }
@@ -50,7 +50,8 @@ pub struct VariableLinks {
     pub words: usize,
     /// The log weight of every allowed state, if that is always the same.
     pub flat: Option<f64>,
-    /// For each all-different, the bit that stands for its state 0.
+    /// An all-different has a bit for each sum of state and offset, of which a variable sees a
+    /// window. This is where each of its windows starts: the bit for its state 0.
     pub windows: Vec<usize>,
     pub parities: Vec<usize>,
     /// Rows of allowed states among the masks, and of log weights among the rows.
@@ -62,7 +63,7 @@ pub struct VariableLinks {
     /// All its scopes, and those through which it forbids states, other than parities.
     pub scopes: Vec<usize>,
     pub hard_scopes: Vec<usize>,
-    /// The variables in the latter.
+    /// The sizes of `hard_scopes` added up.
     pub reach: usize,
     /// About the nanoseconds to find a word of allowed states, and the log weight of one state.
     pub hard_cost: u64,

@@ -26,7 +26,7 @@ pub struct CompiledModel {
     pub sizes: Vec<usize>,
     /// Where each variable's states start in `fields`.
     pub starts: Vec<usize>,
-    /// The log of the product of each variable's own factors, scaled to add up to 1.
+    /// A variable's field is the log of the product of its unary factors, scaled to add up to 1.
     pub fields: Vec<f64>,
     pub weights: Vec<LogTable>,
     pub tables: Vec<TableFactor>,
@@ -182,7 +182,7 @@ impl CompiledModel {
         &self.fields[self.starts[variable]..self.starts[variable + 1]]
     }
 
-    /// A variable that shares a scope with this one, or else this one. No state has a say in it.
+    /// A variable that shares a scope with this one, or else this one. This never depends on states.
     #[inline]
     pub fn neighbour(&self, variable: usize, rng: &mut Rng) -> usize {
         let scopes = &self.nodes[variable].scopes;
@@ -192,7 +192,7 @@ impl CompiledModel {
         self.links.other_in(scopes[below(rng, scopes.len())], variable, rng)
     }
 
-    /// The graph's log weight of a state that keeps the rules, given each variable's value.
+    /// The graph's log weight of a state that keeps the constraints, given each variable's value.
     pub fn log_prob(&self, value: impl Fn(usize) -> u32) -> f64 {
         let value = |variable| value(variable) as usize;
         let fields = (0..self.ids.len()).map(|at| self.fields[self.starts[at] + value(at)]);

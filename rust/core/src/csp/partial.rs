@@ -1,6 +1,6 @@
-//! A partial assignment that breaks no rule, and what each unset variable may become.
+//! A partial assignment that breaks no constraint, and what each unset variable may become.
 //!
-//! Its weight is the product of the fields of the set variables and of the tables that are fully set.
+//! Its weight is the product of the factors whose variables are all set.
 
 use std::cell::Cell;
 use std::sync::Arc;
@@ -10,7 +10,7 @@ use super::model::{CompiledModel, UNSET};
 use crate::bits::ones;
 use crate::math::random::{Categorical, Rng, below};
 
-/// What is left of a parity.
+/// What a parity constraint still asks of its unset variables.
 #[derive(Clone, Copy)]
 pub struct ParityResidual {
     pub unset: u32,
@@ -20,9 +20,9 @@ pub struct ParityResidual {
 
 pub struct PartialAssignment {
     pub model: Arc<CompiledModel>,
-    /// Only variables that are in no rule may be written directly.
+    /// Only variables that are in no global constraint may be written directly.
     pub values: Vec<u32>,
-    /// A bit for each sum of each all-different.
+    /// For each all-different, a bit for each sum of state and offset, set while a variable has it.
     taken: Vec<u64>,
     pub residuals: Vec<ParityResidual>,
     /// What `weigh` found: the allowed states of a flat variable and their number, or else options.
@@ -204,7 +204,7 @@ impl PartialAssignment {
         false
     }
 
-    /// Enters a value into the rules, or takes it out again. `unset_change` wraps.
+    /// Enters a value into the constraints, or takes it out again. `unset_change` wraps.
     #[inline(always)]
     fn toggle(&mut self, variable: usize, value: u32, unset_change: u32) {
         let node = &self.model.nodes[variable];

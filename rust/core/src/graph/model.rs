@@ -23,6 +23,7 @@ pub struct Factor {
 
 /// A rule that gives every assignment the weight 1 or 0.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Constraint {
     /// No two variables have the same sum of state and offset.
     AllDifferent {

@@ -110,7 +110,7 @@ impl Tabulator {
                 self.add(scope, Relation::Uses(state))?;
             }
         }
-        // With no value to spare, each is used. Saying so lets evidence relation out more.
+        // With no value to spare, each is used. Saying so lets evidence rule out more.
         if used.len() == scope.len() {
             used.into_values().try_for_each(|bit| self.add(vec![bit], Relation::Parity(true)))?;
         }

@@ -5,18 +5,19 @@
 //!
 //! ```
 //! use bitlore::graph::{Evidence, FactorGraph};
-//! use bitlore::infer::{Inference, Settings};
+//! use bitlore::infer::{Inference, Options};
 //!
 //! let mut graph = FactorGraph::new(vec![2, 2])?;
 //! graph.add_factor(&[0, 1], &[0.0, 3.0, 2.0, 2.0], false)?;
-//! let (engine, run) = (Inference::new(graph, Settings::default())?, bitlore::Run::new()?);
+//! let (engine, run) = (Inference::new(graph, Options::default())?, bitlore::Run::new()?);
 //! let nothing = Evidence::default();
 //!
 //! // The best pair has variable 0 in state 0, but state 1 has more mass in all.
 //! assert_eq!(engine.map(&nothing, &run)?.states, [(0, 0), (1, 1)]);
 //! assert_eq!(engine.mmap(&[0], &nothing, &run)?.states, [(0, 1)]);
 //! let marginals = engine.marginals(&Evidence::observing([(1, 1)]), &run)?;
-//! assert_eq!(marginals.probabilities, [0.6, 0.4, 0.0, 1.0]);
+//! assert_eq!(marginals[0], [0.6, 0.4]);
+//! assert_eq!(marginals[1], [0.0, 1.0]);
 //! # Ok::<(), bitlore::Error>(())
 //! ```
 
@@ -30,5 +31,5 @@ mod tests;
 mod tree;
 
 pub use plan::{Assignment, Cost};
-pub use queries::{Batch, Inference, Marginals, Settings};
+pub use queries::{Batch, Inference, Marginals, Options};
 pub use search::{Explanation, ExplanationStep};

@@ -68,11 +68,8 @@ impl Case {
     }
 
     fn engine(&self) -> Inference {
-        Inference::new(
-            self.graph.clone(),
-            Settings { memory_limit: self.memory_limit, ..Settings::default() },
-        )
-        .unwrap()
+        Inference::new(self.graph.clone(), Options::default().memory_limit(self.memory_limit))
+            .unwrap()
     }
 
     /// Every assignment with its log weight under the evidence.
@@ -192,7 +189,8 @@ proptest! {
             prop_assert_eq!(&case.engine().marginals(&case.evidence, &run).unwrap(), &marginals);
         }
         let joint = unless_limited!(case, engine.joint(&case.query, &case.evidence, &run));
-        prop_assert!(are_close(&joint, &truth.joint(&case.query)));
+        prop_assert!(joint.shape().iter().eq(case.query.iter().map(|&v| &truth.1[v])));
+        prop_assert!(are_close(joint.as_slice().unwrap(), &truth.joint(&case.query)));
     }
 
     #[test]
@@ -246,7 +244,7 @@ proptest! {
         let on = |threads| case.engine().sample(N, &case.evidence, 7, &Run::new().unwrap().with_threads(threads).unwrap());
         let draws = unless_limited!(case, on(1));
         prop_assert_eq!(&on(3).unwrap(), &draws);
-        let rows = || draws.chunks(truth.1.len());
+        let rows = || draws.as_slice().unwrap().chunks(truth.1.len());
         let possible: foldhash::HashSet<Vec<u32>> =
             truth.0.iter().filter(|entry| entry.0.is_finite()).map(|entry| entry.1.iter().map(|&state| state as u32).collect()).collect();
         prop_assert!(rows().all(|row| possible.contains(row)));
@@ -268,12 +266,13 @@ proptest! {
         let sets: Vec<_> = (0..20).map(|_| random_evidence(case.graph.cardinalities(), virtual_share, rng)).collect();
         let (engine, run) = (case.engine(), Run::new().unwrap());
         let (batch, totals) = (engine.batch(&sets, true, &run).unwrap(), engine.batch(&sets, false, &run).unwrap());
-        for (index, (evidence, row)) in sets.iter().zip(batch.probabilities.chunks(engine.n_states())).enumerate() {
+        for (index, (evidence, row)) in sets.iter().zip(batch.probabilities.as_slice().unwrap().chunks(engine.n_states())).enumerate() {
             let truth = case.enumerate(evidence);
             let found = [batch.log_partitions[index], totals.log_partitions[index], engine.log_partition(evidence, &run).unwrap()];
             prop_assert!(found.iter().all(|&log| is_close(log, truth.log_mass(&[]))));
             if found[0].is_finite() {
                 prop_assert!(are_close(row, &truth.marginals()));
+                prop_assert!((0..truth.1.len()).all(|v| are_close(&batch.marginal(index, v).to_vec(), &truth.joint(&[v]))));
                 prop_assert!(are_close(&engine.marginals(evidence, &run).unwrap().probabilities, row));
             }
         }
@@ -294,7 +293,7 @@ fn a_state_that_underflows_from_both_ends_still_wins() {
     let values: Vec<_> =
         (0..1u32 << 18).map(|index| f64::from(1 + index.count_ones() % 2)).collect();
     graph.add_factor(&clique, &values, false).unwrap();
-    let (engine, run) = (Inference::new(graph, Settings::default()).unwrap(), Run::new().unwrap());
+    let (engine, run) = (Inference::new(graph, Options::default()).unwrap(), Run::new().unwrap());
     let expected = 400.0 + (1.5 * f64::from(1 << 17) * 4.0).ln();
     assert!(is_close(engine.log_partition(&Evidence::default(), &run).unwrap(), expected));
     assert!(is_close(engine.marginals(&Evidence::default(), &run).unwrap().probabilities[1], 1.0));

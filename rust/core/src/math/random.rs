@@ -17,10 +17,10 @@ pub fn below(rng: &mut Rng, end: usize) -> usize {
     rng.random_range(0..end as u32) as usize
 }
 
-/// The Metropolis test: true with the probability min(1, exp(`log_ratio`)), for `luck` uniform in [0, 1).
+/// The Metropolis test: true with the probability min(1, exp(`log_ratio`)). `uniform` is in [0, 1).
 #[inline]
-pub fn passes(luck: f64, log_ratio: f64) -> bool {
-    log_ratio >= 0.0 || (log_ratio > f64::NEG_INFINITY && luck < log_ratio.exp())
+pub fn passes(uniform: f64, log_ratio: f64) -> bool {
+    log_ratio >= 0.0 || (log_ratio > f64::NEG_INFINITY && uniform < log_ratio.exp())
 }
 
 /// A fixed distribution over indices, drawn from in constant time.

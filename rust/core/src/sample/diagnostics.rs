@@ -5,6 +5,8 @@
 
 use std::collections::BTreeMap;
 
+use ndarray::ArrayView3;
+
 use crate::Run;
 use crate::error::{Result, reject};
 
@@ -13,25 +15,69 @@ const MAX_INDICATORS: usize = 256;
 /// Variables that are read together, since they share the cache lines of a row.
 const COLUMNS: usize = 16;
 
-/// How well the chains have mixed in one variable.
+/// How well the chains have mixed in one variable, or in the agreement of two.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct Diagnosis {
+    /// The variable.
+    pub variable: usize,
+    /// If set, the figures are not for the variable's state, but for whether it equals this one's.
+    pub compared_with: Option<usize>,
     /// The least effective sample size among its states. All draws count if it never varies.
     pub ess: f64,
     /// The largest R-hat: 1 if it never varies, and infinite if it only varies between chains.
     pub r_hat: f64,
 }
 
-/// Diagnoses each variable of draws laid out by chain, draw and variable. With fewer than four draws
-/// in a chain, both figures are NaN.
-pub fn diagnose(states: &[u32], chains: usize, width: usize, run: &Run) -> Result<Vec<Diagnosis>> {
-    let Some(draws) = states.len().checked_div(chains.saturating_mul(width)) else {
+/// Whether each variable of the first half equals the one half way round: of 6 variables, 0 is
+/// compared with 3, 1 with 4 and 2 with 5. Cluster moves can rename the states of all variables at
+/// once, which looks like mixing in each of them but leaves these as they were.
+pub(super) fn agreements(state: &[u32]) -> impl Iterator<Item = u32> {
+    let (first, second) = state.split_at(state.len() / 2);
+    first.iter().zip(second).map(|(a, b)| u32::from(a == b))
+}
+
+/// Diagnoses each variable of states by chain, draw and variable. With fewer than four draws in a
+/// chain, both figures are NaN. `with_agreements` appends a diagnosis for each of some pairs of
+/// variables, which shows slow mixing that [`Move::Cluster`](super::Move::Cluster) would hide.
+pub fn diagnose(
+    states: ArrayView3<u32>,
+    with_agreements: bool,
+    run: &Run,
+) -> Result<Vec<Diagnosis>> {
+    let ((chains, draws, width), states) = (states.dim(), states.as_standard_layout());
+    if chains == 0 || width == 0 {
         reject!("diagnostics need a chain and a variable");
+    }
+    let states = states.as_slice().expect("the layout is standard");
+    let unknown = |variable, compared_with| Diagnosis {
+        variable,
+        compared_with,
+        ess: f64::NAN,
+        r_hat: f64::NAN,
     };
-    let mut found = vec![Diagnosis { ess: f64::NAN, r_hat: f64::NAN }; width];
-    let length = draws / 2;
+    let mut found: Vec<_> = (0..width).map(|variable| unknown(variable, None)).collect();
+    fill_in(&mut found, states, chains, draws, run)?;
+    if with_agreements {
+        let mut table = Vec::with_capacity(states.len() / 2);
+        states.chunks(width).for_each(|state| table.extend(agreements(state)));
+        found.extend((0..width / 2).map(|variable| unknown(variable, Some(variable + width / 2))));
+        fill_in(&mut found[width..], &table, chains, draws, run)?;
+    }
+    Ok(found)
+}
+
+/// `states` has a column for each diagnosis.
+fn fill_in(
+    found: &mut [Diagnosis],
+    states: &[u32],
+    chains: usize,
+    draws: usize,
+    run: &Run,
+) -> Result<()> {
+    let (width, length) = (found.len(), draws / 2);
     if length < 2 {
-        return Ok(found);
+        return Ok(());
     }
     run.begin("diagnosing", width as f64);
     let tasks = found.chunks_mut(COLUMNS).zip((0..).step_by(COLUMNS));
@@ -43,17 +89,16 @@ pub fn diagnose(states: &[u32], chains: usize, width: usize, run: &Run) -> Resul
             columns.iter_mut().zip(values).for_each(|(column, &value)| column.push(value));
         }
         for (found, column) in found.iter_mut().zip(columns) {
-            *found = Diagnosis { ess: (chains * draws) as f64, r_hat: 1.0 };
+            (found.ess, found.r_hat) = ((chains * draws) as f64, 1.0);
             for indicator in indicators(&column, length) {
                 run.check()?;
-                let Diagnosis { ess, r_hat } = Indicator::new(&indicator, length).diagnose();
-                *found = Diagnosis { ess: found.ess.min(ess), r_hat: found.r_hat.max(r_hat) };
+                let (ess, r_hat) = Indicator::new(&indicator, length).ess_and_r_hat();
+                (found.ess, found.r_hat) = (found.ess.min(ess), found.r_hat.max(r_hat));
             }
             run.advance(1.0);
         }
         Ok(())
-    })?;
-    Ok(found)
+    })
 }
 
 /// For each state that matters, a bit for each draw. Every half chain ends with an empty word.
@@ -104,7 +149,7 @@ impl<'a> Indicator<'a> {
         Self { halves, length }
     }
 
-    fn diagnose(&self) -> Diagnosis {
+    fn ess_and_r_hat(&self) -> (f64, f64) {
         let (n, m) = (self.length as f64, self.halves.len() as f64);
         let means = || self.halves.iter().map(|half| half.1);
         let grand_mean = means().sum::<f64>() / m;
@@ -126,7 +171,7 @@ impl<'a> Indicator<'a> {
             time += 2.0 * last * pairs as f64;
             lag += 2 * pairs;
         }
-        Diagnosis { ess: n * m / time.max(1.0), r_hat: (pooled / within).sqrt() }
+        (n * m / time.max(1.0), (pooled / within).sqrt())
     }
 
     /// The mean over the half chains.

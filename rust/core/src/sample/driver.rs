@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use ndarray::{Array2, Array3};
+
 use super::exact::Exact;
 use super::moves::{FactoredKernel, FunctionKernel, Move, MovePlans, Usage};
 use super::source::{DrawBuffer, Source};
@@ -10,43 +12,33 @@ use super::warm_up::Chain;
 use crate::Run;
 use crate::error::{Limit, Remedy, Resource, Result, reject};
 use crate::math::random::{Rng, stream};
+use crate::options::options;
 use crate::run::spare_memory;
 
 /// Chains take turns of about so many nanoseconds, so that an early stop leaves draws from each.
 const TURN_COST: f64 = 2e7;
 const MAX_CHAINS: usize = 1024;
 
-/// What to draw.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Settings {
-    /// For each chain. Default: 1000.
-    pub draws: usize,
-    /// Default: 4.
-    pub chains: usize,
-    /// The index of the first chain, for a run that is one part of a larger one. Default: 0.
-    pub first_chain: usize,
-    /// With a chain's index, this alone decides its draws. Default: 0.
-    pub seed: u64,
-    /// Where warm-up starts: one valid state, one for each chain, or by default none.
-    pub initial: Vec<Vec<u32>>,
-    /// The moves that may be used. Default: all.
-    pub moves: Vec<Move>,
-}
-
-impl Default for Settings {
-    fn default() -> Self {
-        Self {
-            draws: 1000,
-            chains: 4,
-            first_chain: 0,
-            seed: 0,
-            initial: Vec::new(),
-            moves: Move::ALL.into(),
-        }
+options! {
+    /// What to draw.
+    #[derive(Clone, Debug, PartialEq)]
+    pub struct Options {
+        /// For each chain. Default: 1000.
+        pub draws: usize = 1000,
+        /// Default: 4.
+        pub chains: usize = 4,
+        /// The index of the first chain, for a run that is one part of a larger one. Default: 0.
+        pub first_chain: usize = 0,
+        /// With a chain's index, this alone decides its draws. Default: 0.
+        pub seed: u64 = 0,
+        /// Where warm-up starts: one valid state, one for each chain, or by default none.
+        pub initial: Vec<Vec<u32>> = Vec::new(),
+        /// The moves that may be used. Default: all.
+        pub moves: Vec<Move> = Move::ALL.into(),
     }
 }
 
-impl Settings {
+impl Options {
     fn stream(&self, chain: usize) -> Rng {
         stream(self.seed, self.first_chain + chain)
     }
@@ -54,13 +46,12 @@ impl Settings {
 
 /// The result of [`sample`].
 #[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
 pub struct Samples {
-    /// In each chain.
-    pub draws: usize,
     /// By chain, draw and variable.
-    pub states: Vec<u32>,
+    pub states: Array3<u32>,
     /// By chain and draw: the target's own, unnormalised.
-    pub log_probs: Vec<f64>,
+    pub log_probs: Array2<f64>,
     /// Over all chains. [`Move::Exact`] stands alone, and then the draws are independent.
     pub moves: BTreeMap<Move, Usage>,
     /// The log of the total mass, exact or estimated, from each chain. Empty if any has none.
@@ -68,46 +59,46 @@ pub struct Samples {
 }
 
 /// Warms up and runs the chains. No draw depends on the number of threads or of chains.
-pub fn sample(target: &Target, settings: &Settings, run: &Run) -> Result<Samples> {
+pub fn sample(target: &Target, options: &Options, run: &Run) -> Result<Samples> {
     let mut samples = Samples::default();
-    sample_into(target, settings, &mut samples, run).map(|()| samples)
+    sample_into(target, options, &mut samples, run).map(|()| samples)
 }
 
 /// Like [`sample`]. After an error or a cancel, `samples` holds the draws that all chains had made.
 pub fn sample_into(
     target: &Target,
-    settings: &Settings,
+    options: &Options,
     samples: &mut Samples,
     run: &Run,
 ) -> Result<()> {
     *samples = Samples::default();
-    check(target, settings)?;
+    check(target, options)?;
     let run = &run.narrowed(target.most_threads());
-    let moves = &settings.moves;
+    let moves = &options.moves;
     run.begin("preparing", 1.0);
     if let Some(exact) = Exact::new(target, moves.contains(&Move::Exact), run)? {
-        let sources = (0..settings.chains).map(|chain| exact.source(settings.stream(chain)));
-        return gather(sources.collect(), target, settings.draws, samples, run);
+        let sources = (0..options.chains).map(|chain| exact.source(options.stream(chain)));
+        return gather(sources.collect(), target, options.draws, samples, run);
     }
     match &target.kind {
         TargetKind::Factored(model) => {
             let plans = MovePlans::new(model, run)?;
-            let chains = warm_up(settings, run, |initial, mut rng| {
+            let chains = warm_up(options, run, |initial, mut rng| {
                 let kernel = FactoredKernel::new(model, &plans, initial, &mut rng, run)?;
                 Chain::new(kernel, moves, rng, run)
             })?;
-            gather(chains, target, settings.draws, samples, run)
+            gather(chains, target, options.draws, samples, run)
         }
         TargetKind::Function(function) => {
-            let chains = warm_up(settings, run, |initial, mut rng| {
+            let chains = warm_up(options, run, |initial, mut rng| {
                 Chain::new(FunctionKernel::new(function, initial, &mut rng, run)?, moves, rng, run)
             })?;
-            gather(chains, target, settings.draws, samples, run)
+            gather(chains, target, options.draws, samples, run)
         }
     }
 }
 
-fn check(target: &Target, Settings { draws, chains, initial, .. }: &Settings) -> Result<()> {
+fn check(target: &Target, Options { draws, chains, initial, .. }: &Options) -> Result<()> {
     if *draws == 0 || *chains == 0 {
         reject!("draws and chains must be at least 1");
     }
@@ -136,15 +127,15 @@ fn check(target: &Target, Settings { draws, chains, initial, .. }: &Settings) ->
 }
 
 fn warm_up<S: Source>(
-    settings: &Settings,
+    options: &Options,
     run: &Run,
     start: impl Fn(Option<&[u32]>, Rng) -> Result<S> + Sync,
 ) -> Result<Vec<S>> {
-    run.begin("warming up", settings.chains as f64);
-    let mut chains: Vec<_> = (0..settings.chains).map(|_| None).collect();
+    run.begin("warming up", options.chains as f64);
+    let mut chains: Vec<_> = (0..options.chains).map(|_| None).collect();
     run.for_each(chains.iter_mut().enumerate(), f64::INFINITY, |(index, chain)| {
-        let initial = settings.initial.get(index).or(settings.initial.first());
-        *chain = Some(start(initial.map(Vec::as_slice), settings.stream(index))?);
+        let initial = options.initial.get(index).or(options.initial.first());
+        *chain = Some(start(initial.map(Vec::as_slice), options.stream(index))?);
         run.advance(1.0);
         Ok(())
     })?;
@@ -184,6 +175,8 @@ fn gather<S: Source>(
     let kept = counts.into_iter().min().unwrap_or(0);
     shorten(&mut states, draws * width, kept * width);
     shorten(&mut log_probs, draws, kept);
+    let states = Array3::from_shape_vec((chains, kept, width), states).expect("cut to this shape");
+    let log_probs = Array2::from_shape_vec((chains, kept), log_probs).expect("cut to this shape");
     let mut moves = BTreeMap::<_, Usage>::new();
     for (kind, usage) in sources.iter().flat_map(S::usage) {
         let total = moves.entry(kind).or_default();
@@ -191,7 +184,7 @@ fn gather<S: Source>(
     }
     let log_partitions = sources.iter().map(S::log_partition).collect::<Option<_>>();
     let log_partitions = log_partitions.unwrap_or_default();
-    *samples = Samples { draws: kept, states, log_probs, moves, log_partitions };
+    *samples = Samples { states, log_probs, moves, log_partitions };
     outcome
 }
 

@@ -1,4 +1,4 @@
-//! Independent draws, where the bridge that leaves every variable unset can be weighed exactly.
+//! Independent draws, from a target that is small enough to list or narrow enough to eliminate.
 
 use rand::RngExt;
 
@@ -8,11 +8,11 @@ use super::target::{Target, TargetKind};
 use crate::Run;
 use crate::csp::{CompiledModel, Listing, list_solutions};
 use crate::error::{Error, Result};
-use crate::infer::{Inference, Settings};
+use crate::infer::{Inference, Options};
 use crate::math::random::Rng;
 
 /// Exact inference is used within these limits, which are fixed so that a seed's draws are.
-const INFERENCE: Settings = Settings { memory_limit: Some(1 << 28), max_hours: 0.15 / 3600.0 };
+const INFERENCE: Options = Options { memory_limit: Some(1 << 28), max_hours: 0.15 / 3600.0 };
 /// Constraints that need more entries as tables are too wide to be worth planning.
 const MAX_CONSTRAINT_ENTRIES: f64 = 2e5;
 /// Each call for draws contracts the graph again, so it asks for this many cells.
@@ -85,7 +85,10 @@ impl Source for Independent<'_> {
                     if self.rows.is_empty() {
                         let n = drawn.left().min(CELLS_PER_CALL.div_ceil(width));
                         let (seed, run) = (self.rng.random(), run.narrowed(1).muted());
-                        self.rows = engine.sample(n, &model.evidence, seed, &run)?;
+                        self.rows = engine
+                            .sample(n, &model.evidence, seed, &run)?
+                            .into_raw_vec_and_offset()
+                            .0;
                     }
                     let start = self.rows.len() - width;
                     let row = &self.rows[start..];

@@ -5,13 +5,13 @@
 //! list or to eliminate whole gets independent draws instead.
 //!
 //! ```
-//! use bitlore::sample::{Settings, Target, sample};
+//! use bitlore::sample::{Options, Target, sample};
 //!
 //! let must_differ = |x: &[u32]| if x[0] == x[1] { f64::NEG_INFINITY } else { 0.0 };
 //! let target = Target::function(vec![2, 2], must_differ)?;
-//! let samples = sample(&target, &Settings::default(), &bitlore::Run::new()?)?;
-//! assert_eq!(samples.states.len(), 4 * 1000 * 2);
-//! assert!(samples.states.chunks(2).all(|x| x[0] != x[1]));
+//! let samples = sample(&target, &Options::default(), &bitlore::Run::new()?)?;
+//! assert_eq!(samples.states.dim(), (4, 1000, 2));
+//! assert!(samples.states.rows().into_iter().all(|x| x[0] != x[1]));
 //! # Ok::<(), bitlore::Error>(())
 //! ```
 
@@ -28,7 +28,7 @@ mod tests;
 mod warm_up;
 
 pub use diagnostics::{Diagnosis, diagnose};
-pub use driver::{Samples, Settings, sample, sample_into};
+pub use driver::{Options, Samples, sample, sample_into};
 pub use moves::{BridgeStep, Move, Usage};
 pub use oracle::{Calls, LogProb};
 pub use stepping::BridgingChain;

@@ -12,12 +12,14 @@ use crate::run::lock;
 /// The bytes of remembered states, past which all are forgotten.
 const MEMO_BYTES: usize = 1 << 26;
 /// A space is listed whole if that takes no more calls than warm-up would, and little memory.
-const MAX_LISTED: (usize, usize) = (1 << 17, 1 << 23);
+const MAX_LISTED_STATES: usize = 1 << 17;
+const MAX_LISTED_CELLS: usize = 1 << 23;
 const LISTING_BATCH: usize = 1 << 10;
 const CHECKS_PER_POLL: u32 = 1 << 10;
 
 /// How a function is best called. This never changes the draws.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Calls {
     /// From any threads, and again for a state rather than looking it up.
     Parallel,
@@ -79,7 +81,7 @@ impl Function {
     pub fn list(&self, run: &Run) -> Result<Option<Listing>> {
         let width = self.sizes.len();
         let total = self.sizes.iter().fold(1usize, |total, &size| total.saturating_mul(size));
-        if total > MAX_LISTED.0 || total * width > MAX_LISTED.1 {
+        if total > MAX_LISTED_STATES || total * width > MAX_LISTED_CELLS {
             return Ok(None);
         }
         run.begin("listing the states", total as f64);

@@ -16,6 +16,7 @@ const DRAWS_PER_TASK: usize = 1 << 12;
 
 /// States for some variables, as the graph numbers both, and the log of their mass.
 #[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
 pub struct Assignment {
     /// Pairs of a variable and its state.
     pub states: Vec<(usize, usize)>,

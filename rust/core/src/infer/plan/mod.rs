@@ -11,6 +11,5 @@ mod sums;
 
 pub use choices::Assignment;
 pub use limits::Limits;
-pub use planner::Cost;
-pub use planner::{Hint, Plan};
+pub use planner::{Cost, Hint, Plan};
 pub use sums::{Posterior, read_posterior};

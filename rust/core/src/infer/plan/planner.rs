@@ -17,6 +17,7 @@ const MAX_SLICES: f64 = 1e12;
 
 /// What a query will take.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
 pub struct Cost {
     /// One less than the most variables in a contraction.
     pub width: usize,
@@ -82,7 +83,7 @@ impl Plan {
             run.check()?;
             if slicing.cost() > limits.time.cost() {
                 // More slices may yet be needed, so then the estimate is only a lower bound.
-                let amount = if remedies == REMEDIES { "about" } else { "over" };
+                let amount = if remedies.contains(&Remedy::MoreMemory) { "over" } else { "about" };
                 let job = format!("exact inference at width {width} would take {amount}");
                 limits.time.check(slicing.cost(), &job, &remedies)?;
             }

@@ -102,7 +102,7 @@ struct Compiler<'a> {
     roles: &'a [Role],
     sliced: &'a [usize],
     ranks: Vec<usize>,
-    /// Each variable's smallest table, which takes its evidence and gives its marginal.
+    /// Each variable's host: its smallest table, which takes its evidence and gives its marginal.
     hosts: Vec<usize>,
     program: Program,
     allocator: Allocator,

@@ -34,7 +34,7 @@ pub struct Slot {
     pub scope: Vec<usize>,
 }
 
-/// The slot of the constant 1, which makes a contraction of a sum over one table.
+/// The slot of the constant 1, so that a sum over one table is a contraction with it.
 const ONE: usize = 0;
 
 enum Instruction {

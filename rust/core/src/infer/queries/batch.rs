@@ -1,6 +1,10 @@
 //! Many sets of evidence at once.
 
-use super::engine::{Inference, Query};
+use std::sync::Arc;
+
+use ndarray::{Array2, ArrayView1, Axis};
+
+use super::engine::{Inference, QueryKind};
 use crate::Run;
 use crate::error::{Error, Result, reject};
 use crate::graph::Evidence;
@@ -12,12 +16,22 @@ const MIN_SETS_FOR_ONE_PROGRAM: usize = 16;
 
 /// The answers for each set of evidence in turn.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct Batch {
     /// -inf where the evidence is impossible.
     pub log_partitions: Vec<f64>,
-    /// For each set, as in [`Marginals`](crate::infer::Marginals); zeros where it is impossible. Empty
-    /// unless asked for.
-    pub probabilities: Vec<f64>,
+    /// A row for each set, as in [`Marginals`](crate::infer::Marginals); zeros where it is
+    /// impossible. The rows are empty unless marginals were asked for.
+    pub probabilities: Array2<f64>,
+    starts: Arc<[usize]>,
+}
+
+impl Batch {
+    /// One variable's probabilities given one set. Panics unless marginals were asked for.
+    pub fn marginal(&self, set: usize, variable: usize) -> ArrayView1<'_, f64> {
+        let states = self.starts[variable]..self.starts[variable + 1];
+        self.probabilities.row(set).slice_axis_move(Axis(0), states.into())
+    }
 }
 
 impl Inference {
@@ -33,12 +47,13 @@ impl Inference {
             .check_result(8.0 * sets.len() as f64 * width as f64, "the marginals of this batch")?;
         let mut batch = Batch {
             log_partitions: vec![f64::NEG_INFINITY; sets.len()],
-            probabilities: vec![0.0; sets.len() * width],
+            probabilities: Array2::zeros((sets.len(), width)),
+            starts: self.state_starts.clone(),
         };
         let (query, goal) = if with_marginals {
-            (Query::Marginals, Goal::Marginals)
+            (QueryKind::Marginals, Goal::Marginals)
         } else {
-            (Query::Total, Goal::Root)
+            (QueryKind::Total, Goal::Root)
         };
         let plan_for = |evidence, hint, run: &Run| {
             let problem = self.reduce(evidence, &query)?;
@@ -66,6 +81,8 @@ impl Inference {
             if lanes.is_some() { 32 * LANES } else { (2e5 / cost).clamp(1.0, 64.0) as usize };
         let rows = batch
             .probabilities
+            .as_slice_mut()
+            .expect("a new array is contiguous")
             .chunks_mut((per_task * width).max(1))
             .chain(std::iter::repeat_with(Default::default));
         let tasks = sets.chunks(per_task).zip(batch.log_partitions.chunks_mut(per_task)).zip(rows);
@@ -108,7 +125,7 @@ impl Inference {
         {
             return Ok(None);
         }
-        let Some(problem) = self.reduce(&Evidence::default(), &Query::Marginals)? else {
+        let Some(problem) = self.reduce(&Evidence::default(), &QueryKind::Marginals)? else {
             return Ok(None);
         };
         let to_beat = first.nanoseconds() + self.reduction_cost();

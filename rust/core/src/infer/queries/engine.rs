@@ -1,6 +1,9 @@
 //! The queries, and the plans that are kept between them.
 
+use std::ops::Index;
 use std::sync::{Arc, Mutex};
+
+use ndarray::{Array2, ArrayD};
 
 use crate::Run;
 use crate::error::{Result, reject};
@@ -10,34 +13,41 @@ use crate::infer::program::Goal;
 use crate::infer::search::{Explanation, MarginalSearch, marginal_map};
 use crate::infer::tree::Role;
 use crate::math::strides::{offsets, starts, stride_of, strides};
+use crate::options::options;
 use crate::run::{TimeLimit, lock};
 
-/// The limits of an [`Inference`].
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Settings {
-    /// The bytes that the tables of a query may take. Default: half of what is free.
-    pub memory_limit: Option<usize>,
-    /// A query estimated at more hours on one core than this is refused. Default: 24.
-    pub max_hours: f64,
-}
-
-impl Default for Settings {
-    fn default() -> Self {
-        Self { memory_limit: None, max_hours: TimeLimit::DEFAULT_HOURS }
+options! {
+    /// The limits of an [`Inference`].
+    #[derive(Clone, Copy, Debug, PartialEq)]
+    pub struct Options {
+        /// The bytes that the tables of a query may take. Default: half of what is free.
+        pub memory_limit: Option<usize> = None,
+        /// A query estimated at more hours on one core than this is refused. Default: 24.
+        pub max_hours: f64 = TimeLimit::DEFAULT_HOURS,
     }
 }
 
-/// The result of [`Inference::marginals`].
+/// The result of [`Inference::marginals`]. Indexing it by a variable gives that one's probabilities.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct Marginals {
     /// As [`Inference::log_partition`] gives it.
     pub log_partition: f64,
     /// The probabilities of variable 0's states, then variable 1's, and so on.
     pub probabilities: Vec<f64>,
+    starts: Arc<[usize]>,
+}
+
+impl Index<usize> for Marginals {
+    type Output = [f64];
+
+    fn index(&self, variable: usize) -> &[f64] {
+        &self.probabilities[self.starts[variable]..self.starts[variable + 1]]
+    }
 }
 
 #[derive(Clone, PartialEq)]
-pub(super) enum Query {
+pub(super) enum QueryKind {
     Total,
     Marginals,
     Joint(Vec<usize>),
@@ -48,9 +58,9 @@ pub(super) enum Query {
 /// What the last queries left.
 #[derive(Default)]
 struct Recent {
-    plan: Option<(Evidence, Query, Arc<Plan>)>,
+    plan: Option<(Evidence, QueryKind, Arc<Plan>)>,
     /// Trees for other evidence, with the variables that were observed when each was found.
-    trees: Vec<(Query, Vec<usize>, Hint)>,
+    trees: Vec<(QueryKind, Vec<usize>, Hint)>,
 }
 
 /// Exact answers about one graph. It can be shared between threads.
@@ -58,17 +68,17 @@ pub struct Inference {
     graph: FactorGraph,
     /// Its variables are the graph's, and then those that its constraints add.
     whole: Problem,
-    state_starts: Vec<usize>,
+    pub(super) state_starts: Arc<[usize]>,
     pub(super) limits: Limits,
     recent: Mutex<Recent>,
 }
 
 impl Inference {
     /// Nothing is planned until a query needs it.
-    pub fn new(graph: FactorGraph, settings: Settings) -> Result<Self> {
+    pub fn new(graph: FactorGraph, options: Options) -> Result<Self> {
         let limits =
-            Limits { memory: settings.memory_limit, time: TimeLimit::hours(settings.max_hours)? };
-        let state_starts = starts(graph.cardinalities().iter().copied());
+            Limits { memory: options.memory_limit, time: TimeLimit::hours(options.max_hours)? };
+        let state_starts = starts(graph.cardinalities().iter().copied()).into();
         Ok(Self {
             whole: Problem::new(&graph.tabulated()?),
             graph,
@@ -85,13 +95,15 @@ impl Inference {
 
     /// Plans all marginals, and says what they will take.
     pub fn cost(&self, evidence: &Evidence, run: &Run) -> Result<Cost> {
-        Ok(self.plan(evidence, Query::Marginals, run)?.map_or(Cost::default(), |plan| plan.cost))
+        Ok(self
+            .plan(evidence, QueryKind::Marginals, run)?
+            .map_or(Cost::default(), |plan| plan.cost))
     }
 
     /// The log of the total mass that agrees with the evidence, which is -inf if none does.
     pub fn log_partition(&self, evidence: &Evidence, run: &Run) -> Result<f64> {
         // Where weights span more than a float, only the pass back can vouch for the fast result.
-        for (query, may_use_logs) in [(Query::Total, false), (Query::Marginals, true)] {
+        for (query, may_use_logs) in [(QueryKind::Total, false), (QueryKind::Marginals, true)] {
             if let Some(plan) = self.plan(evidence, query, run)?
                 && let Some(posterior) = plan.posterior_with(may_use_logs, run)?
             {
@@ -103,24 +115,28 @@ impl Inference {
 
     /// Every variable's distribution given the evidence.
     pub fn marginals(&self, evidence: &Evidence, run: &Run) -> Result<Marginals> {
-        let (plan, posterior) = self.posterior(evidence, Query::Marginals, run)?;
+        let (plan, posterior) = self.posterior(evidence, QueryKind::Marginals, run)?;
         let mut probabilities = vec![0.0; self.n_states()];
         self.expand(&plan.problem, &posterior, &mut probabilities);
-        Ok(Marginals {
-            log_partition: posterior.log_mass + plan.problem.log_constant,
-            probabilities,
-        })
+        let log_partition = posterior.log_mass + plan.problem.log_constant;
+        Ok(Marginals { log_partition, probabilities, starts: self.state_starts.clone() })
     }
 
-    /// The joint distribution of some variables given the evidence. The last varies fastest.
-    pub fn joint(&self, variables: &[usize], evidence: &Evidence, run: &Run) -> Result<Vec<f64>> {
+    /// The joint distribution of some variables given the evidence, with an axis for each.
+    pub fn joint(
+        &self,
+        variables: &[usize],
+        evidence: &Evidence,
+        run: &Run,
+    ) -> Result<ArrayD<f64>> {
         self.marks(variables)?;
         let size = self.graph.table_size(variables)?;
         self.limits.check_result(8.0 * size as f64, "this joint table")?;
-        let (plan, posterior) = self.posterior(evidence, Query::Joint(variables.to_vec()), run)?;
+        let (plan, posterior) =
+            self.posterior(evidence, QueryKind::Joint(variables.to_vec()), run)?;
 
-        let strides =
-            strides(variables.iter().map(|&variable| self.graph.cardinalities()[variable]));
+        let shape: Vec<_> = variables.iter().map(|&id| self.graph.cardinalities()[id]).collect();
+        let strides = strides(shape.iter().copied());
         let stride = |id| stride_of(id, variables, &strides);
         let first: usize = plan.problem.fixed.iter().map(|&(id, state)| state * stride(id)).sum();
         let kept = plan.program.slots[plan.program.root]
@@ -135,12 +151,13 @@ impl Inference {
             .into_iter()
             .zip(posterior.probabilities)
             .for_each(|(offset, p)| joint[first + offset] = p);
-        Ok(joint)
+        Ok(ArrayD::from_shape_vec(shape, joint).expect("the size is that of the shape"))
     }
 
     /// The most probable states of all unobserved variables together.
     pub fn map(&self, evidence: &Evidence, run: &Run) -> Result<Assignment> {
-        let plan = self.plan(evidence, Query::Map, run)?.ok_or_else(|| evidence.impossible())?;
+        let plan =
+            self.plan(evidence, QueryKind::Map, run)?.ok_or_else(|| evidence.impossible())?;
         let mut best = plan.best(run)?;
         best.log_value += plan.problem.log_constant;
         complete(best, &plan.problem.fixed, &self.open(None, evidence)?, evidence)
@@ -196,16 +213,22 @@ impl Inference {
 
     /// Exact, independent draws given the evidence: `n` rows, each with a state for every variable.
     /// A seed gives the same draws on any number of threads.
-    pub fn sample(&self, n: usize, evidence: &Evidence, seed: u64, run: &Run) -> Result<Vec<u32>> {
+    pub fn sample(
+        &self,
+        n: usize,
+        evidence: &Evidence,
+        seed: u64,
+        run: &Run,
+    ) -> Result<Array2<u32>> {
         let width = self.graph.cardinalities().len();
         self.limits.check_result(n as f64 * (4.0 * width as f64 + 24.0), "these draws")?;
         let plan =
-            self.plan(evidence, Query::Samples, run)?.ok_or_else(|| evidence.impossible())?;
+            self.plan(evidence, QueryKind::Samples, run)?.ok_or_else(|| evidence.impossible())?;
         let mut row = vec![0; width];
         self.own_fixed(&plan.problem).for_each(|&(variable, state)| row[variable] = state as u32);
         let mut rows = row.repeat(n);
         match plan.draw(&mut rows, width.max(1), seed, run)? {
-            true => Ok(rows),
+            true => Ok(Array2::from_shape_vec((n, width), rows).expect("there are n rows")),
             false => Err(evidence.impossible()),
         }
     }
@@ -213,7 +236,7 @@ impl Inference {
     fn posterior(
         &self,
         evidence: &Evidence,
-        query: Query,
+        query: QueryKind,
         run: &Run,
     ) -> Result<(Arc<Plan>, Posterior)> {
         let plan = self.plan(evidence, query, run)?.ok_or_else(|| evidence.impossible())?;
@@ -226,7 +249,7 @@ impl Inference {
     }
 
     /// `None` if the evidence is plainly impossible.
-    fn plan(&self, evidence: &Evidence, query: Query, run: &Run) -> Result<Option<Arc<Plan>>> {
+    fn plan(&self, evidence: &Evidence, query: QueryKind, run: &Run) -> Result<Option<Arc<Plan>>> {
         let mut observed: Vec<_> =
             evidence.states.iter().map(|observation| observation.0).collect();
         observed.sort_unstable();
@@ -246,20 +269,20 @@ impl Inference {
         };
         let Some(problem) = self.reduce(evidence, &query)? else { return Ok(None) };
         let role = |id| match &query {
-            Query::Map => Role::Max,
-            Query::Joint(variables) if variables.contains(&id) => Role::Keep,
+            QueryKind::Map => Role::Max,
+            QueryKind::Joint(variables) if variables.contains(&id) => Role::Keep,
             _ => Role::Sum,
         };
         let roles = problem.variables.iter().map(|variable| role(variable.id)).collect();
         let goal = match query {
-            Query::Total | Query::Joint(_) => Goal::Root,
-            Query::Marginals => Goal::Marginals,
-            Query::Map | Query::Samples => Goal::Choices,
+            QueryKind::Total | QueryKind::Joint(_) => Goal::Root,
+            QueryKind::Marginals => Goal::Marginals,
+            QueryKind::Map | QueryKind::Samples => Goal::Choices,
         };
         let plan = Arc::new(Plan::new(problem, roles, goal, hint.as_ref(), self.limits, run)?);
         let mut recent = lock(&self.recent);
         // A seed's draws depend on the tree, so theirs must not depend on earlier queries.
-        if !plan.is_reused && query != Query::Samples {
+        if !plan.is_reused && query != QueryKind::Samples {
             recent
                 .trees
                 .retain(|tree| std::mem::discriminant(&tree.0) != std::mem::discriminant(&query));
@@ -269,19 +292,19 @@ impl Inference {
         Ok(Some(plan))
     }
 
-    pub(super) fn reduce(&self, evidence: &Evidence, query: &Query) -> Result<Option<Problem>> {
+    pub(super) fn reduce(&self, evidence: &Evidence, query: &QueryKind) -> Result<Option<Problem>> {
         evidence.check(&self.graph)?;
         let problem = self.whole.with_likelihoods(evidence).restrict(&evidence.states);
         Ok(problem.map(|problem| match query {
-            Query::Total => problem.without_barren(|_| false),
-            Query::Joint(variables) => problem.without_barren(|id| variables.contains(&id)),
+            QueryKind::Total => problem.without_barren(|_| false),
+            QueryKind::Joint(variables) => problem.without_barren(|id| variables.contains(&id)),
             _ => problem,
         }))
     }
 
     fn reduce_for(&self, is_open: &[bool], evidence: &Evidence) -> Result<Problem> {
         let problem =
-            self.reduce(evidence, &Query::Marginals)?.ok_or_else(|| evidence.impossible())?;
+            self.reduce(evidence, &QueryKind::Marginals)?.ok_or_else(|| evidence.impossible())?;
         Ok(problem.without_barren(|id| is_open[id]))
     }
 

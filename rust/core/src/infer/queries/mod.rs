@@ -4,4 +4,4 @@ mod batch;
 mod engine;
 
 pub use batch::Batch;
-pub use engine::{Inference, Marginals, Settings};
+pub use engine::{Inference, Marginals, Options};

@@ -1,7 +1,7 @@
 //! Exact marginal MAP: by elimination that sums before it maximises where that is cheap, and
 //! otherwise by branch and bound on marginals, which needs only the width of plain sums.
 
-use super::component::{Component, Components};
+use super::subproblem::{Subproblem, Subproblems};
 use crate::Run;
 use crate::error::{Error, Limit, Remedy, Resource, Result};
 use crate::graph::Problem;
@@ -80,7 +80,7 @@ pub fn branch_and_bound(
         run,
         muted: &run.muted(),
     };
-    let parts = Components::new(
+    let parts = Subproblems::new(
         Problem { fixed: Vec::new(), ..problem.clone() },
         hint,
         |_| true,
@@ -121,7 +121,7 @@ impl BranchAndBound<'_> {
     /// The best assignment, if its value is above `floor`. `share` is its part of the progress.
     fn best_of_parts(
         &mut self,
-        Components { parts, mut fixed, log_constant }: Components,
+        Subproblems { parts, mut fixed, log_constant }: Subproblems,
         floor: f64,
         share: f64,
     ) -> Result<Option<Assignment>> {
@@ -152,12 +152,12 @@ impl BranchAndBound<'_> {
 
     fn best_of_part(
         &mut self,
-        part: &Component,
+        part: &Subproblem,
         floor: f64,
         share: f64,
     ) -> Result<Option<Assignment>> {
         let log_mass = part.posterior.log_mass;
-        // The surest variable first, as the answer does in marginal search: its rivals prune soonest.
+        // The surest variable first, as in marginal search: its other states are pruned soonest.
         let Some((variable, _)) =
             self.peaks(part).reduce(|best, next| if next.1 > best.1 { next } else { best })
         else {
@@ -198,7 +198,7 @@ impl BranchAndBound<'_> {
     }
 
     /// No assignment has more mass than the likeliest state of any one queried variable.
-    fn bound(&self, part: &Component) -> f64 {
+    fn bound(&self, part: &Subproblem) -> f64 {
         part.posterior.log_mass
             + self
                 .peaks(part)
@@ -208,7 +208,7 @@ impl BranchAndBound<'_> {
     }
 
     /// Each queried variable, and the probability of its likeliest state.
-    fn peaks(&self, part: &Component) -> impl Iterator<Item = (usize, f64)> {
+    fn peaks(&self, part: &Subproblem) -> impl Iterator<Item = (usize, f64)> {
         let queried = (0..part.problem.variables.len())
             .filter(|&variable| self.is_queried[part.problem.variables[variable].id]);
         queried

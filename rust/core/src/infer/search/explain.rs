@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::component::{Component, Components};
+use super::subproblem::{Subproblem, Subproblems};
 use crate::Run;
 use crate::error::Result;
 use crate::graph::Problem;
@@ -13,6 +13,7 @@ const TIE: f64 = 1e-12;
 
 /// One variable explained.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct ExplanationStep {
     /// The variable with the least entropy.
     pub variable: usize,
@@ -24,6 +25,7 @@ pub struct ExplanationStep {
 
 /// The result of [`Inference::explain`](crate::infer::Inference::explain).
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct Explanation {
     /// In the order taken.
     pub steps: Vec<ExplanationStep>,
@@ -39,7 +41,7 @@ pub struct Explanation {
 struct Candidate {
     step: ExplanationStep,
     /// The part, and its own numbers for the variable and state.
-    source: Option<(Component, usize, usize)>,
+    source: Option<(Subproblem, usize, usize)>,
 }
 
 pub struct MarginalSearch<'a> {
@@ -58,7 +60,7 @@ impl MarginalSearch<'_> {
         run: &Run,
     ) -> Result<Option<Explanation>> {
         run.begin("explaining", self.is_open.iter().filter(|&&is_open| is_open).count() as f64);
-        let parts = Components::new(problem, None, |_| true, self.limits, &run.muted())?;
+        let parts = Subproblems::new(problem, None, |_| true, self.limits, &run.muted())?;
         // The steps' masses are kept apart from the total, whose size would blur their comparison.
         let (log_total, mut log_value) = (parts.log_mass(), 0f64);
         if log_total == f64::NEG_INFINITY {
@@ -90,7 +92,7 @@ impl MarginalSearch<'_> {
             let is_certain = runner_up == 0.0 && part.posterior.has_exact_zeros;
             if is_certain || part.try_observe_in_place(variable, state, &run.muted())? {
                 self.enqueue(
-                    Components { parts: vec![part], fixed: Vec::new(), log_constant: 0.0 },
+                    Subproblems { parts: vec![part], fixed: Vec::new(), log_constant: 0.0 },
                     &mut queue,
                 );
             } else if let Some(parts) =
@@ -105,7 +107,7 @@ impl MarginalSearch<'_> {
         Ok(Some(Explanation { steps, log_value: log_total + log_value, confidence, is_optimal }))
     }
 
-    fn enqueue(&self, parts: Components, queue: &mut BTreeMap<(u64, usize), Candidate>) {
+    fn enqueue(&self, parts: Subproblems, queue: &mut BTreeMap<(u64, usize), Candidate>) {
         let key = |variable, entropy: f64| ((entropy / TIE).round() as u64, variable);
         for (variable, state) in parts.fixed.into_iter().filter(|fixed| self.is_open[fixed.0]) {
             queue.insert(

@@ -1,11 +1,10 @@
 //! The two searches for marginal MAP, which observe one variable after another.
 
 mod branch;
-mod component;
 mod explain;
+mod subproblem;
 
 #[cfg(test)]
 pub use branch::branch_and_bound;
 pub use branch::marginal_map;
-pub use explain::MarginalSearch;
-pub use explain::{Explanation, ExplanationStep};
+pub use explain::{Explanation, ExplanationStep, MarginalSearch};

@@ -68,6 +68,7 @@ impl Bridges for PartialAssignment {
 
 /// One move of a [`BridgingChain`](crate::sample::BridgingChain).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum BridgeStep {
     /// A variable was unset.
     Backward {

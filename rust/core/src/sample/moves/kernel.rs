@@ -8,9 +8,9 @@ use crate::sample::source::DrawBuffer;
 /// A valid state, and moves from it that each leave the target invariant.
 pub trait Kernel: Send {
     fn arms(&self) -> Vec<Arm>;
-    /// Arms that start afresh, and so cross between families of states that a trial run may never
+    /// Arms that propose a whole new state, and so cross between modes that a trial run may never
     /// leave. One of them is attempted several times in every draw.
-    fn anchors(&self) -> Vec<Arm>;
+    fn global_moves(&self) -> Vec<Arm>;
     /// Returns the number of variables changed.
     fn apply(&mut self, arm: Arm, rng: &mut Rng) -> usize;
     /// Comes before each move, which `schedule` will draw from this stream.
@@ -21,7 +21,7 @@ pub trait Kernel: Send {
     }
     /// About the nanoseconds spent so far, counted and never timed.
     fn work(&self) -> u64;
-    fn budget(&self) -> WorkLimits;
+    fn work_limits(&self) -> WorkLimits;
     /// The variables that can move.
     fn state(&self) -> &[u32];
     /// Takes the state as a draw.
@@ -32,9 +32,9 @@ pub trait Kernel: Send {
 /// Limits on work.
 #[derive(Clone, Copy)]
 pub struct WorkLimits {
-    /// The least in which to score an arm.
+    /// The least that goes into scoring an arm.
     pub trial: u64,
-    /// For one draw, however slowly the chain mixes.
+    /// The most for one draw, however slowly the chain mixes.
     pub draw: u64,
 }
 

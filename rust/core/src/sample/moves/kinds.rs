@@ -6,6 +6,7 @@ use crate::error::{Error, Result, reject};
 
 /// A way from one valid state to the next.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
 pub enum Move {
     /// An independent draw from a target that was listed or eliminated whole.
     Exact,
@@ -71,6 +72,7 @@ impl FromStr for Move {
 
 /// How often a kind of move was made after warm-up.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Usage {
     /// All attempts.
     pub tried: u64,

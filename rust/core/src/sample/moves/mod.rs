@@ -8,11 +8,10 @@ mod kernel;
 mod kinds;
 mod proposal;
 
-pub use bridge::BridgeStep;
-pub use bridge::{Bridges, Walker};
+pub use bridge::{BridgeStep, Bridges, Walker};
 pub use factored::{FactoredKernel, MovePlans};
 pub use function::{ArchiveBridges, FunctionKernel};
 pub use kernel::{Kernel, Schedule};
-pub use kinds::Arm;
 pub use kinds::{Move, Usage};
-pub use proposal::Proposal;
+#[cfg(test)]
+pub use {kinds::Arm, proposal::Proposal};

@@ -9,7 +9,7 @@ use super::{brute_force, chi_square, log_weight, random_graph};
 use crate::csp::UNSET;
 use crate::graph::{Evidence, FactorGraph};
 use crate::infer::{self, Inference};
-use crate::sample::Settings;
+use crate::sample::Options;
 use crate::sample::driver::{Samples, sample, sample_into};
 use crate::sample::moves::Move;
 use crate::sample::stepping::BridgingChain;
@@ -17,8 +17,8 @@ use crate::sample::target::Target;
 use crate::testing::seeded;
 use crate::{Error, Run};
 
-fn by_chains(draws: usize, chains: usize) -> Settings {
-    Settings { draws, chains, moves: Move::ALL[1..].into(), ..Settings::default() }
+fn by_chains(draws: usize, chains: usize) -> Options {
+    Options::default().draws(draws).chains(chains).moves(Move::ALL[1..].into())
 }
 
 fn on_threads(threads: usize) -> Run {
@@ -39,18 +39,18 @@ proptest! {
         let (graph, run) = (random_graph(seed), on_threads(1));
         let evidence = Evidence::observing(is_observed.then_some((0, 0)));
         let (law, log_mass) = brute_force(&graph, |state| !is_observed || state[0] == 0);
-        let engine = Inference::new(graph.clone(), infer::Settings::default()).unwrap();
+        let engine = Inference::new(graph.clone(), infer::Options::default()).unwrap();
         let total = engine.log_partition(&evidence, &run).unwrap();
         prop_assert!(total == log_mass || (total - log_mass).abs() < 1e-9);
 
-        for settings in [Settings::default(), by_chains(300, 1)] {
-            let drawn = Target::graph(&graph, &evidence).and_then(|target| sample(&target, &settings, &run));
+        for options in [Options::default(), by_chains(300, 1)] {
+            let drawn = Target::graph(&graph, &evidence).and_then(|target| sample(&target, &options, &run));
             if law.is_empty() {
                 prop_assert!(matches!(drawn, Err(Error::Impossible(_))));
                 continue;
             }
             let samples = drawn.unwrap();
-            let rows = samples.states.chunks(graph.cardinalities().len());
+            let rows = samples.states.as_slice().unwrap().chunks(graph.cardinalities().len());
             for (state, log_prob) in rows.clone().zip(&samples.log_probs) {
                 prop_assert!(law.contains_key(state));
                 prop_assert!((log_prob - log_weight(&graph, state)).abs() < 1e-9);
@@ -70,20 +70,20 @@ fn a_chain_depends_on_the_seed_and_its_index_alone() {
     let mut long_parity = FactorGraph::new(vec![2; 40]).unwrap();
     long_parity.add_parity(&(0..40).collect::<Vec<_>>(), true).unwrap();
     let nothing = &Evidence::default();
-    for (target, settings) in [
+    for (target, options) in [
         (Target::graph(&graph, nothing), by_chains(50, 3)),
-        (Target::graph(&long_parity, nothing), Settings { chains: 3, ..Settings::default() }),
+        (Target::graph(&long_parity, nothing), Options::default().chains(3)),
         (Target::function(vec![2; 18], tilted_parity), by_chains(50, 3)),
     ] {
         let target = target.unwrap();
         let draw =
-            |settings: Settings, threads| sample(&target, &settings, &on_threads(threads)).unwrap();
-        let all = draw(settings.clone(), 1);
-        assert_eq!(draw(settings.clone(), 3), all);
-        let (first, others) = all.states.split_at(all.states.len() / 3);
-        assert_eq!(draw(Settings { chains: 1, ..settings.clone() }, 2).states, first);
+            |options: Options, threads| sample(&target, &options, &on_threads(threads)).unwrap();
+        let all = draw(options.clone(), 1);
+        assert_eq!(draw(options.clone(), 3), all);
+        let (first, others) = all.states.as_slice().unwrap().split_at(all.states.len() / 3);
+        assert_eq!(draw(options.clone().chains(1), 2).states.as_slice().unwrap(), first);
         assert!(!others.starts_with(first));
-        assert_ne!(draw(Settings { seed: 1, ..settings }, 2).states, all.states);
+        assert_ne!(draw(options.seed(1), 2).states, all.states);
     }
 }
 
@@ -102,8 +102,8 @@ fn a_cancelled_run_keeps_the_first_draws_of_every_chain() {
         sample_into(&target, &by_chains(300_000, 2), &mut kept, &run),
         Err(Error::Cancelled)
     );
-    assert!(kept.draws > 0 && calls.load(Relaxed) < 1_500_100);
-    let again = sample(&target, &by_chains(kept.draws, 2), &on_threads(1)).unwrap();
+    assert!(kept.states.dim().1 > 0 && calls.load(Relaxed) < 1_500_100);
+    let again = sample(&target, &by_chains(kept.states.dim().1, 2), &on_threads(1)).unwrap();
     assert_eq!((kept.states, kept.log_probs), (again.states, again.log_probs));
 }
 

@@ -1,16 +1,22 @@
 //! Judging from a short trial run whether draws are far enough apart.
 
 pub const PILOT_DRAWS: usize = 128;
-/// The correlations that are aimed at and that are accepted: of successive draws, over all variables
-/// and in the slowest one, and of draws a few apart, where a slow mode shows behind a fast one.
-const MEAN: (f64, f64) = (0.13, 0.2);
-const WORST: (f64, f64) = (0.5, 0.7);
-const TAIL: (f64, f64) = (0.002, 0.04);
+/// The correlation of successive draws, over all variables and in the slowest one.
+const MEAN: Correlation = Correlation { aim: 0.13, accepted: 0.2 };
+const WORST: Correlation = Correlation { aim: 0.5, accepted: 0.7 };
+/// That of draws a few apart, where a slow mode shows behind a fast one.
+const TAIL: Correlation = Correlation { aim: 0.002, accepted: 0.04 };
 const TAIL_LAGS: std::ops::Range<usize> = 3..11;
 /// A variable that differs less often than this between draws is too rare to judge alone.
 const MIN_DISAGREEMENT: f64 = 0.1;
 
 pub const MAX_GROWTH: f64 = 6.0;
+
+/// Where a correlation is above `accepted`, draws are spaced so as to bring it down to `aim`.
+struct Correlation {
+    aim: f64,
+    accepted: f64,
+}
 
 #[derive(Default)]
 pub struct Traces(Vec<[u32; PILOT_DRAWS]>);
@@ -38,8 +44,8 @@ impl Traces {
         let wishes =
             [(1.0 - sums[0] / sums[2], MEAN), (worst, WORST), (1.0 - sums[1] / sums[2], TAIL)]
                 .into_iter()
-                .filter(|&(found, (_, accepted))| found > accepted)
-                .map(|(found, (aim, _))| (aim.ln() / found.ln()).clamp(1.2, MAX_GROWTH));
+                .filter(|(found, wanted)| *found > wanted.accepted)
+                .map(|(found, wanted)| (wanted.aim.ln() / found.ln()).clamp(1.2, MAX_GROWTH));
         (sums[2] > 0.0).then(|| wishes.fold(1.0, f64::max))
     }
 }

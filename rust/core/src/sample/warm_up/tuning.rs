@@ -1,4 +1,8 @@
 //! A Markov chain that learns in warm-up how often to make each move, and how many make a draw.
+//!
+//! An *arm* is a kind of move at one size. In a *race*, each arm runs alone in short *bursts*, and
+//! is scored by how far a burst takes the state. A *pilot* is a trial run of the resulting mix, which
+//! shows whether draws are far enough apart.
 
 use std::collections::BTreeSet;
 
@@ -6,15 +10,19 @@ use super::pilot::{MAX_GROWTH, PILOT_DRAWS, Traces};
 use crate::Run;
 use crate::error::{Result, reject};
 use crate::math::random::{AliasTable, Rng};
+use crate::sample::diagnostics::agreements;
 use crate::sample::moves::{Kernel, Move, Schedule, Usage};
 use crate::sample::source::{DrawBuffer, Source};
 
-/// The shares of the work that go to all kinds of move alike, and to the arms that go furthest: by
-/// distance, by its square, and by the square of the agreements changed.
-const SHARES: (f64, [f64; 3]) = (0.25, [0.3, 0.45, 0.6]);
-/// The attempts in each draw of a mixture and of a whole regrowth as anchor, and its largest share.
-const ANCHOR_ATTEMPTS: (f64, f64) = (4.0, 36.0);
-const ANCHOR_SHARE: f64 = 0.75;
+/// The share of the work that goes to all kinds of move alike.
+const EVEN_SHARE: f64 = 0.25;
+/// The further share of the arm that goes furthest by each measure.
+const WINNER_SHARES: [(Measure, f64); 3] =
+    [(Measure::Distance, 0.3), (Measure::SquaredDistance, 0.45), (Measure::SquaredAgreements, 0.6)];
+/// How often each draw attempts the global move, by its kind, and its largest share of the work.
+const MIXTURE_ATTEMPTS: f64 = 4.0;
+const REGROWTH_ATTEMPTS: f64 = 36.0;
+const MAX_GLOBAL_SHARE: f64 = 0.75;
 /// What an arm that has never moved keeps of its even share.
 const IDLE_SHARE: f64 = 0.1;
 /// A burst's share of the work of a draw, the fewest for each arm, and the arms that get more.
@@ -36,21 +44,34 @@ impl Score {
     }
 }
 
+/// How far a burst has gone: the number of variables that it changed, the square of that, or the
+/// square of the number of [`agreements`] that it changed.
+#[derive(Clone, Copy)]
+enum Measure {
+    Distance,
+    SquaredDistance,
+    SquaredAgreements,
+}
+
 /// How far an arm alone takes the state in bursts of moves. Unlike the length of single jumps, this
 /// sees through moves that only go back and forth.
 #[derive(Clone, Copy, Default)]
 struct Travel {
     work: f64,
     moved: f64,
-    /// Sums over the bursts, in the order of `SHARES`.
+    /// Sums over the bursts, for each `Measure`.
     distances: [f64; 3],
 }
 
 impl Travel {
-    fn rate(&self, measure: usize) -> f64 {
+    fn rate(&self, measure: Measure) -> f64 {
         // One lucky burst must not win the work.
-        self.distances[measure] / self.work * (1.0 - 1.0 / (1.0 + self.moved).sqrt())
+        self.distances[measure as usize] / self.work * (1.0 - 1.0 / (1.0 + self.moved).sqrt())
     }
+}
+
+fn changes_agreements(travels: &[Travel]) -> bool {
+    travels.iter().any(|travel| travel.rate(Measure::SquaredAgreements) > 0.0)
 }
 
 pub struct Chain<K> {
@@ -100,43 +121,48 @@ impl<K: Kernel> Chain<K> {
     /// Spaces draws further apart until a trial run shows them nearly independent, and at each
     /// spacing finds the arms that go furthest in part of that work.
     fn tune(&mut self, run: &Run) -> Result<()> {
-        let (most, mut cost) = (self.kernel.budget().draw as f64, 0.0);
+        let (most, mut cost) = (self.kernel.work_limits().draw as f64, 0.0);
         let (mut travels, mut raced_at) = (self.race(0, run)?, 0.0);
-        let anchor = self.anchor(&travels, run)?;
+        let global_move = self.choose_global_move(&travels, run)?;
         loop {
-            let anchor_work =
-                anchor.map_or(0.0, |(arm, attempts)| attempts * self.scores[arm].cost());
-            cost = (anchor_work / ANCHOR_SHARE).max(cost).min(most);
+            let global_work =
+                global_move.map_or(0.0, |(arm, attempts)| attempts * self.scores[arm].cost());
+            cost = (global_work / MAX_GLOBAL_SHARE).max(cost).min(most);
             if cost > 3.0 * raced_at {
                 (travels, raced_at) = (self.race((cost * BURST_SHARE) as u64, run)?, cost);
             }
             self.share_work(
                 &travels,
-                anchor.map(|(arm, _)| (arm, ANCHOR_SHARE.min(anchor_work / cost))),
+                global_move.map(|(arm, _)| (arm, MAX_GLOBAL_SHARE.min(global_work / cost))),
             );
             self.moves_per_draw = ((cost / self.move_cost).ceil() as u64).max(1);
             let spent = self.moves_per_draw as f64 * self.move_cost;
-            match self.pilot(anchor.is_some(), run)? {
+            match self.pilot(global_move.is_some(), run)? {
                 Some(growth) if cost < most => cost = spent * growth,
                 _ => return Ok(()),
             }
         }
     }
 
-    /// The first of the kernel's anchors that is ever accepted, and its attempts in each draw. A
-    /// regrowth is dear, so it is only taken where cluster moves could hide the families.
-    fn anchor(&mut self, travels: &[Travel], run: &Run) -> Result<Option<(usize, f64)>> {
-        for wanted in self.kernel.anchors() {
+    /// The first of the kernel's global moves that is ever accepted, and its attempts in each draw.
+    /// Regrowing the whole state is costly, so it is only taken where cluster moves could make a
+    /// chain look mixed that stays in one mode.
+    fn choose_global_move(
+        &mut self,
+        travels: &[Travel],
+        run: &Run,
+    ) -> Result<Option<(usize, f64)>> {
+        for wanted in self.kernel.global_moves() {
             let Some(arm) = self.schedule.arms.iter().position(|&arm| arm == wanted) else {
                 continue;
             };
             let attempts = match wanted.kind {
-                Move::Mixture => ANCHOR_ATTEMPTS.0,
-                _ if travels.iter().any(|travel| travel.rate(2) > 0.0) => ANCHOR_ATTEMPTS.1,
+                Move::Mixture => MIXTURE_ATTEMPTS,
+                _ if changes_agreements(travels) => REGROWTH_ATTEMPTS,
                 _ => continue,
             };
             self.schedule.use_only(arm);
-            let end = self.kernel.work() + 4 * self.kernel.budget().draw;
+            let end = self.kernel.work() + 4 * self.kernel.work_limits().draw;
             while self.scores[arm].usage.changed == 0 && self.kernel.work() < end {
                 self.advance(1, run)?;
             }
@@ -154,7 +180,7 @@ impl<K: Kernel> Chain<K> {
         let mut start = self.kernel.state().to_vec();
         // Comparing states must not cost more than the burst.
         let burst = burst.max(start.len() as u64);
-        let trial = self.kernel.budget().trial.max(MIN_BURSTS * burst);
+        let trial = self.kernel.work_limits().trial.max(MIN_BURSTS * burst);
         for length in [trial, 3 * trial] {
             for &arm in &entrants {
                 self.schedule.use_only(arm);
@@ -180,11 +206,13 @@ impl<K: Kernel> Chain<K> {
                 arms.sort_by(|&a, &b| {
                     travels[b].rate(measure).total_cmp(&travels[a].rate(measure))
                 });
-                arms.into_iter().take(FINALISTS).filter(|&arm| travels[arm].rate(1) > 0.0)
+                arms.into_iter()
+                    .take(FINALISTS)
+                    .filter(|&arm| travels[arm].rate(Measure::SquaredDistance) > 0.0)
             };
-            let has_agreements = travels.iter().any(|travel| travel.rate(2) > 0.0);
-            entrants = best(1)
-                .chain(best(2).filter(|_| has_agreements))
+            let has_agreements = changes_agreements(&travels);
+            entrants = best(Measure::SquaredDistance)
+                .chain(best(Measure::SquaredAgreements).filter(|_| has_agreements))
                 .collect::<BTreeSet<_>>()
                 .into_iter()
                 .collect();
@@ -192,15 +220,13 @@ impl<K: Kernel> Chain<K> {
         Ok(travels)
     }
 
-    /// Whether each variable equals the one half way round. Cluster moves can rename the states of
-    /// all variables at once, which looks like mixing in each of them and leaves these as they were.
+    /// Empty without cluster moves, as only those can hide slow agreements.
     fn agreements<'a>(&self, state: &'a [u32]) -> impl Iterator<Item = u32> + use<'a, K> {
         let is_needed = self.schedule.arms.iter().any(|arm| arm.kind == Move::Cluster);
-        let (first, second) = state.split_at(if is_needed { state.len() / 2 } else { 0 });
-        first.iter().zip(second).map(|(a, b)| u32::from(a == b))
+        agreements(if is_needed { state } else { &[] })
     }
 
-    fn share_work(&mut self, travels: &[Travel], anchor: Option<(usize, f64)>) {
+    fn share_work(&mut self, travels: &[Travel], global_move: Option<(usize, f64)>) {
         let (arms, scores) = (&self.schedule.arms, &self.scores);
         let mut shares: Vec<_> = (arms.iter().zip(scores))
             .map(|(arm, score)| {
@@ -209,13 +235,13 @@ impl<K: Kernel> Chain<K> {
             })
             .collect();
         let total: f64 = shares.iter().sum();
-        shares.iter_mut().for_each(|share| *share *= SHARES.0 / total);
-        for (measure, share) in SHARES.1.into_iter().enumerate() {
+        shares.iter_mut().for_each(|share| *share *= EVEN_SHARE / total);
+        for (measure, share) in WINNER_SHARES {
             let rate = |arm: &usize| travels[*arm].rate(measure);
             let best = (0..arms.len()).max_by(|a, b| rate(a).total_cmp(&rate(b)));
             best.into_iter().filter(|arm| rate(arm) > 0.0).for_each(|arm| shares[arm] += share);
         }
-        if let Some((arm, share)) = anchor {
+        if let Some((arm, share)) = global_move {
             shares[arm] += shares.iter().sum::<f64>() * share / (1.0 - share);
         }
         let rates = (shares.iter().zip(scores)).map(|(share, score)| share / score.cost());
@@ -223,8 +249,9 @@ impl<K: Kernel> Chain<K> {
         self.schedule.choice = AliasTable::new(&rates.map(f64::ln).collect::<Vec<_>>());
     }
 
-    /// How many times further apart draws should be, if at all. An anchor sees to the agreements.
-    fn pilot(&mut self, is_anchored: bool, run: &Run) -> Result<Option<f64>> {
+    /// How many times further apart draws should be, if at all. Slow agreements are ignored where
+    /// there is a global move, since its attempts in each draw are what changes them.
+    fn pilot(&mut self, has_global_move: bool, run: &Run) -> Result<Option<f64>> {
         let stride = self.kernel.state().len().div_ceil(PILOT_VARIABLES);
         let (mut values, mut agreements) = (Traces::default(), Traces::default());
         for draw in 0..PILOT_DRAWS {
@@ -234,7 +261,7 @@ impl<K: Kernel> Chain<K> {
         }
         let wishes = [
             values.wanted_growth().unwrap_or(MAX_GROWTH),
-            agreements.wanted_growth().filter(|_| !is_anchored).unwrap_or(1.0),
+            agreements.wanted_growth().filter(|_| !has_global_move).unwrap_or(1.0),
         ];
         Ok(Some(wishes[0].max(wishes[1])).filter(|&growth| growth > 1.0))
     }

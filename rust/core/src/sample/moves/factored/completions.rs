@@ -2,7 +2,7 @@
 //!
 //! A candidate is a state that a variable may take given those outside the block. The search keeps
 //! all-differents and forbidden pairs, and an acceptance step weighs whatever else joins the block.
-//! Whether the search gives up depends on the outside alone, so staying is exact.
+//! Whether the search gives up depends on the outside alone, so keeping the old state is exact.
 
 use rand::RngExt;
 
@@ -45,7 +45,8 @@ impl Completions {
         }
     }
 
-    /// For a block that is unset, and had the `old` states. Proposes nothing if it is too rich.
+    /// For a block that is unset, and had the `old` states. Proposes nothing if the candidates
+    /// or the completions are too many.
     pub fn propose(
         &mut self,
         partial: &PartialAssignment,

@@ -11,7 +11,7 @@ use crate::math::random::Rng;
 /// Sizes are kept as logarithms in whole numbers of this many to the bit, so that sums are exact.
 const UNITS_PER_BIT: f64 = 256.0;
 
-/// Which variables share a table, among those that are in no rule.
+/// Which variables share a table, among those that are in no global constraint.
 #[derive(Clone)]
 pub struct Neighbourhoods {
     sets: Vec<Option<BTreeSet<u32>>>,
@@ -32,7 +32,7 @@ impl Neighbourhoods {
     }
 
     /// An order of elimination with no table of more than `max_entries`. Where none is left, a
-    /// crowded variable is held fixed instead, by preference one that `times_held` shows to be due.
+    /// crowded variable is held fixed instead, by preference one with a low `times_held`.
     pub fn choose(
         mut self,
         max_entries: usize,

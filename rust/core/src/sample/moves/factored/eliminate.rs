@@ -12,10 +12,11 @@ use crate::error::Result;
 use crate::math::random::{Rng, below};
 use crate::math::strides::{axis, offsets, starts, stride_of, strides};
 
-/// The largest table of each class of blocks.
+/// Blocks come in classes of rising width. This is the largest table in each class.
 const CLASSES: [usize; 3] = [32, 256, 4096];
-/// The most blocks in a class, and the work at which it has enough once it has the fewest.
-const BLOCKS: (usize, usize) = (3, 16);
+/// The blocks in a class. Past the fewest, more are added while its total work is below the cost.
+const MIN_BLOCKS: usize = 3;
+const MAX_BLOCKS: usize = 16;
 const MAX_CLASS_COST: u64 = 8_000_000;
 /// In a graph with more pairs of neighbours for each variable, blocks would be tiny.
 const MAX_DENSITY: usize = 24;
@@ -79,7 +80,8 @@ impl EliminationBlocks {
         let mut classes: Vec<Vec<EliminationBlock>> = Vec::new();
         for max_entries in CLASSES {
             let (mut blocks, mut times_held, mut cost) = (Vec::new(), vec![0; n], 0);
-            while blocks.len() < BLOCKS.0 || (blocks.len() < BLOCKS.1 && cost < MAX_CLASS_COST) {
+            while blocks.len() < MIN_BLOCKS || (blocks.len() < MAX_BLOCKS && cost < MAX_CLASS_COST)
+            {
                 run.check()?;
                 let block = EliminationBlock::new(
                     model,

@@ -98,7 +98,7 @@ impl<'a> FactoredKernel<'a> {
     }
 }
 
-/// Surveys the surroundings of the assignment's state, and of further random starts while those are cheap.
+/// Runs short chains from the present state, and from further random starts while those are cheap.
 fn explore(
     partial: &mut PartialAssignment,
     plans: &MovePlans,
@@ -198,11 +198,11 @@ impl Kernel for FactoredKernel<'_> {
         .concat()
     }
 
-    fn anchors(&self) -> Vec<Arm> {
+    fn global_moves(&self) -> Vec<Arm> {
         let is_hard = self.partial.model.nodes.iter().any(|node| node.reach > 0);
         let regrowth =
             is_hard.then_some(Arm { kind: Move::Regrow, size: self.partial.values.len() });
-        regrowth.into_iter().chain(self.jumps.anchor()).collect()
+        regrowth.into_iter().chain(self.jumps.global_move()).collect()
     }
 
     #[inline]
@@ -244,7 +244,7 @@ impl Kernel for FactoredKernel<'_> {
         self.partial.work()
     }
 
-    fn budget(&self) -> WorkLimits {
+    fn work_limits(&self) -> WorkLimits {
         let sweep = self.partial.model.sweep_cost;
         WorkLimits { trial: 100_000 + 2 * sweep, draw: 2_000_000.max(30 * sweep) }
     }

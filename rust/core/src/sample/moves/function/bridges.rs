@@ -1,7 +1,7 @@
-//! LogTable for a function's partial assignments, from the states that warm-up found.
+//! Weights for a function's partial assignments, from the states that warm-up found.
 //!
-//! A bridge weighs the archive's share of mass among its completions, plus what the mixture gives
-//! them, which stands for the states not seen. A full assignment has the function's own weight.
+//! A partial assignment weighs the archive's share of mass among its completions, plus what the
+//! mixture gives them, which stands for the states not seen. A full one has the function's weight.
 
 use std::sync::Arc;
 

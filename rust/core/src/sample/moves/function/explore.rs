@@ -16,9 +16,10 @@ const HOTTEST: f64 = 0.02;
 const MAX_BLIND_CALLS: usize = 1 << 19;
 const MAX_RESTART_CALLS: usize = 1_200_000;
 const USUAL_WIDTH: usize = 32;
-/// What the later half of the rounds of restarts may add to the log of the archive's mass, for the
-/// search to end early, and for the archive to count as complete.
-const GAINS: (f64, f64) = (1e-3, 0.03);
+/// The gain is what the later half of the rounds of restarts added to the log of the archive's mass.
+/// Below the first of these the search ends early, and below the second the archive is complete.
+const GAIN_TO_STOP: f64 = 1e-3;
+const GAIN_IF_COMPLETE: f64 = 0.03;
 const MIN_ROUNDS: usize = 8;
 const FEW_STATES: usize = 16;
 
@@ -67,7 +68,7 @@ pub fn explore(
     };
     while !restarts.archive.is_saturated()
         && log_masses.len() <= in_steps(MAX_RESTART_CALLS) / length
-        && (log_masses.len() <= MIN_ROUNDS || recent_gain(&log_masses) > GAINS.0)
+        && (log_masses.len() <= MIN_ROUNDS || recent_gain(&log_masses) > GAIN_TO_STOP)
     {
         restarts.log_probs.fill(f64::NEG_INFINITY);
         restarts.anneal(length)?;
@@ -75,7 +76,7 @@ pub fn explore(
     }
     let is_complete = !restarts.archive.is_saturated()
         && log_masses.len() > MIN_ROUNDS
-        && recent_gain(&log_masses) < GAINS.1;
+        && recent_gain(&log_masses) < GAIN_IF_COMPLETE;
     let hub = restarts.archive.into_hub().expect("a valid state was found");
     Ok(Jumps::new(hub, counts.into_mixture(), is_complete))
 }
@@ -110,11 +111,11 @@ impl Restarts<'_> {
                 Remedy::InitialState,
             ]));
         }
-        for (restart, &model) in
+        for (restart, &donor) in
             (0..RESTARTS).filter(|at| !valid.contains(at)).zip(valid.iter().cycle())
         {
-            self.states.copy_within(model * n..(model + 1) * n, restart * n);
-            self.log_probs[restart] = self.log_probs[model];
+            self.states.copy_within(donor * n..(donor + 1) * n, restart * n);
+            self.log_probs[restart] = self.log_probs[donor];
         }
         Ok(())
     }

@@ -20,7 +20,8 @@ use crate::sample::oracle::{Calls, Function, Oracle};
 use crate::sample::source::DrawBuffer;
 
 /// The fewest and the most moves that a batch looks ahead.
-const LOOKAHEAD: (f64, f64) = (4.0, 128.0);
+const MIN_LOOKAHEAD: f64 = 4.0;
+const MAX_LOOKAHEAD: f64 = 128.0;
 
 pub struct FunctionKernel {
     oracle: Oracle,
@@ -64,8 +65,9 @@ impl FunctionKernel {
         })
     }
 
-    /// Fills in `proposal` and `proposed`. Returns the work, and the uniform that decides on it. The
-    /// state has no say in how many random numbers this takes, so looking ahead stays in step.
+    /// Fills in `proposal` and `proposed`. Returns the work, and the uniform number for the
+    /// acceptance test. How many random numbers this takes does not depend on the state, so
+    /// `prepare` can foresee later moves from a copy of the stream.
     #[inline]
     fn propose(&mut self, arm: Arm, rng: &mut Rng) -> (u64, f64) {
         let (state, proposal, n) = (&self.state, &mut self.proposal, self.state.len());
@@ -119,8 +121,8 @@ impl Kernel for FunctionKernel {
             .concat()
     }
 
-    fn anchors(&self) -> Vec<Arm> {
-        self.jumps.anchor().into_iter().collect()
+    fn global_moves(&self) -> Vec<Arm> {
+        self.jumps.global_move().into_iter().collect()
     }
 
     #[inline]
@@ -140,7 +142,8 @@ impl Kernel for FunctionKernel {
         self.proposal.changes.len()
     }
 
-    /// Where the next move needs a call, the same call gets the moves after it, as if all failed.
+    /// Fills the cache of a batched function. If the next move needs a call, that call also
+    /// evaluates what the following moves would propose if all before them were refused.
     #[inline]
     fn prepare(&mut self, schedule: &Schedule, rng: &Rng) {
         if self.oracle.function.calls != Calls::Batched {
@@ -148,7 +151,7 @@ impl Kernel for FunctionKernel {
         }
         self.served += 1.0;
         let (mut rng, mut batch) = (rng.clone(), Vec::new());
-        for _ in 0..(2.0 * self.mean_served).clamp(LOOKAHEAD.0, LOOKAHEAD.1) as usize {
+        for _ in 0..(2.0 * self.mean_served).clamp(MIN_LOOKAHEAD, MAX_LOOKAHEAD) as usize {
             self.propose(schedule.arms[schedule.choice.draw(&mut rng)], &mut rng);
             let is_needed = !self.proposal.changes.is_empty();
             if batch.is_empty() && (!is_needed || self.oracle.function.remembers(&self.proposed)) {
@@ -171,7 +174,7 @@ impl Kernel for FunctionKernel {
         self.work
     }
 
-    fn budget(&self) -> WorkLimits {
+    fn work_limits(&self) -> WorkLimits {
         let (call, n) = (self.oracle.function.call_cost(), self.state.len() as u64);
         WorkLimits { trial: call * (200 + 5 * n), draw: call * (200 + 20 * n) }
     }

@@ -71,14 +71,14 @@ impl Archive {
     }
 }
 
-/// One bridging state, with its exact weight, that joins all states of a finished archive.
+/// A finished archive. From any of its states, the hub move jumps to one drawn by probability.
 pub struct Hub {
     pub listing: Listing,
     by_state: HashMap<Arc<[u32]>, f64>,
 }
 
 impl Hub {
-    /// `None` for a state that the hub does not join.
+    /// `None` for a state that is not in the hub.
     pub fn log_prob(&self, state: &[u32]) -> Option<f64> {
         self.by_state.get(state).copied()
     }

@@ -1,4 +1,5 @@
-//! Proposals that need only the probability of whole states, and so suit any target.
+//! Proposals of whole states, which suit any target: from the *hub*, a list of the best states that
+//! warm-up met, or from a *mixture* fitted to the modes that it found.
 
 mod archive;
 mod mixture;
@@ -58,7 +59,7 @@ impl Jumps {
         offers.into_iter().filter(|offer| offer.1).map(|(kind, _)| Arm { kind, size: 0 }).collect()
     }
 
-    pub fn anchor(&self) -> Option<Arm> {
+    pub fn global_move(&self) -> Option<Arm> {
         (self.mixture.n_modes() > 1).then_some(Arm { kind: Move::Mixture, size: 0 })
     }
 

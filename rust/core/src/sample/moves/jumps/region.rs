@@ -13,7 +13,8 @@ const BATCH: usize = 200;
 const MIN_EFFECTIVE_SHARE: f64 = 0.05;
 const MIN_COVERAGE: f64 = 0.5;
 /// The fewest draws that give an estimate, and the most that are looked at.
-const DRAWS: (u32, u32) = (30, 2000);
+const MIN_DRAWS: u32 = 30;
+const MAX_DRAWS: u32 = 2000;
 
 pub struct Region {
     log_mass: f64,
@@ -50,7 +51,7 @@ impl Region {
     }
 
     pub fn observe(&mut self, is_inside: impl FnOnce() -> bool) {
-        if self.seen < DRAWS.1 {
+        if self.seen < MAX_DRAWS {
             self.seen += 1;
             self.inside += u32::from(is_inside());
         }
@@ -58,6 +59,6 @@ impl Region {
 
     pub fn log_partition(&self) -> Option<f64> {
         let coverage = f64::from(self.inside) / f64::from(self.seen);
-        (self.seen >= DRAWS.0 && coverage >= MIN_COVERAGE).then(|| self.log_mass - coverage.ln())
+        (self.seen >= MIN_DRAWS && coverage >= MIN_COVERAGE).then(|| self.log_mass - coverage.ln())
     }
 }

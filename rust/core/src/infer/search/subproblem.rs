@@ -9,7 +9,7 @@ use crate::infer::program::{Goal, Sweep};
 /// Larger plans spend their time running, and gain more from shrinking at every step.
 const MAX_KEPT_BYTES: usize = 1 << 19;
 
-pub struct Component {
+pub struct Subproblem {
     pub problem: Problem,
     pub posterior: Posterior,
     /// What finding the marginals cost, in nanoseconds.
@@ -23,14 +23,14 @@ pub struct Component {
 }
 
 /// A problem taken apart.
-pub struct Components {
-    pub parts: Vec<Component>,
+pub struct Subproblems {
+    pub parts: Vec<Subproblem>,
     /// As in [`Problem`].
     pub fixed: Vec<(usize, usize)>,
     pub log_constant: f64,
 }
 
-impl Components {
+impl Subproblems {
     /// Solves each part that `is_wanted`, and drops the others.
     pub fn new(
         mut problem: Problem,
@@ -48,15 +48,15 @@ impl Components {
             let (posterior, hint, cost) =
                 (plan.posterior(run)?, plan.hint(0.0), plan.nanoseconds());
             let problem = std::mem::take(&mut plan.problem);
-            // Reruns save compiling, and lose the variable a step by which the graph would shrink.
-            // Arithmetic shrinks much faster than that, so it counts against them.
+            // Running this plan again saves compiling, while a new plan is one variable smaller at
+            // each step. Arithmetic shrinks much faster than that, so it counts against reruns.
             let compiling = (cost - 2.0 * plan.cost.work).max(0.0) / plan.nanoseconds_again() - 1.0;
             let n_reruns =
                 (0.5 * compiling.max(0.0) * problem.variables.len() as f64).sqrt() as usize;
             let is_worth_keeping = plan.cost.slices == 1 && plan.cost.peak_memory <= MAX_KEPT_BYTES;
             let (starts, observed) = (problem.state_starts(), vec![None; problem.variables.len()]);
             let rerun = is_worth_keeping.then_some((plan, n_reruns));
-            Ok(Component { problem, posterior, cost, starts, hint, observed, rerun })
+            Ok(Subproblem { problem, posterior, cost, starts, hint, observed, rerun })
         };
         let parts =
             problem.into_parts().into_iter().filter(is_wanted).map(solve).collect::<Result<_>>()?;
@@ -69,7 +69,7 @@ impl Components {
     }
 }
 
-impl Component {
+impl Subproblem {
     /// A rough figure, without the tables that it shares with the problem it came from.
     pub fn n_bytes(&self) -> usize {
         let kept = self
@@ -106,7 +106,7 @@ impl Component {
         is_wanted: impl Fn(&Problem) -> bool,
         limits: Limits,
         run: &Run,
-    ) -> Result<Option<Components>> {
+    ) -> Result<Option<Subproblems>> {
         // The certain variables go too, which costs nothing and makes the graph fall apart sooner.
         let certain = |other| {
             let mut possible = self.marginal(other).iter().enumerate().filter(|(_, p)| **p > 0.0);
@@ -120,7 +120,7 @@ impl Component {
         let observed: Vec<_> = others.chain(earlier).chain([(variable, state)]).collect();
         let problem = self.problem.restrict(&observed);
         problem
-            .map(|problem| Components::new(problem, Some(&self.hint), is_wanted, limits, run))
+            .map(|problem| Subproblems::new(problem, Some(&self.hint), is_wanted, limits, run))
             .transpose()
     }
 }
