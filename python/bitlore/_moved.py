@@ -6,7 +6,7 @@ from importlib.abc import Loader, MetaPathFinder
 from importlib.machinery import ModuleSpec
 from types import ModuleType
 
-_NN = ("contraction", "features", "layers", "networks", "rotation", "wiring")
+_NN = ("features", "layers", "networks", "rotation", "wiring")
 _TRAIN = ("calibration", "fitting", "recipe", "scaling")
 _MOVED = {
     "bitlore.errors": "bitlore._base.errors",
