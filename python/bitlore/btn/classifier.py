@@ -23,7 +23,7 @@ from bitlore.btn.inputs import Inputs, encode_labels
 from bitlore.btn.nn.native import using_threads
 from bitlore.btn.nn.networks import Network
 from bitlore.btn.train import fitting, prediction
-from bitlore.btn.train.recipe import settle_recipe
+from bitlore.btn.train.recipe import resolve_recipe
 from bitlore.btn.train.scaling import Rows, Scaling
 from bitlore.btn.train.training import DivergedError, seeded
 from bitlore.data.converting import Table
@@ -122,7 +122,7 @@ class BTNClassifier(Saved, ClassifierMixin, BaseEstimator):  # type: ignore[misc
         inputs, device = Inputs.of(X), find_device(self.device)
         shape = inputs.values.shape
         classes, labels = encode_labels(y, shape[0])
-        recipe, seed = settle_recipe(self.get_params(), shape), draw_seed(self.random_state)
+        recipe, seed = resolve_recipe(self.get_params(), shape), draw_seed(self.random_state)
         network = recipe.build(shape[1:], len(classes), seeded(seed, 0))
         scaling = Scaling.fit(inputs, self.scale)
         model = fitting.Model(recipe, seed, inputs.names, classes, scaling, network)

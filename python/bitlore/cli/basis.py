@@ -65,13 +65,13 @@ def run(options: Namespace) -> Report:
     except KeyboardInterrupt as interrupt:
         if not hasattr(interrupt, "basis"):
             raise
-        report = _deliver(interrupt.basis, data, options)
+        report = _write_and_report(interrupt.basis, data, options)
         messages = ["Keeping the best basis so far.", *report.messages]
         return replace(report, messages=messages, status=INTERRUPTED)
-    return _deliver(basis, data, options)
+    return _write_and_report(basis, data, options)
 
 
-def _deliver(basis: bitlore.Basis, data: bitlore.Dataset, options: Namespace) -> Report:
+def _write_and_report(basis: bitlore.Basis, data: bitlore.Dataset, options: Namespace) -> Report:
     name, run_options = without_compression(options.file).stem, common.run_options(options)
     with all_or_nothing():
         prefix = bitlore.write_basis_files(

@@ -52,11 +52,11 @@ def run(options: Namespace) -> Report:
         if (partial := getattr(interrupt, "samples", None)) is None:
             raise
         message = f"keeping the first {partial.draws.shape[1]} draws of each chain"
-        return replace(_deliver(partial, options), messages=[message], status=INTERRUPTED)
-    return _deliver(samples, options)
+        return replace(_write_and_report(partial, options), messages=[message], status=INTERRUPTED)
+    return _write_and_report(samples, options)
 
 
-def _deliver(samples: bitlore.Samples, options: Namespace) -> Report:
+def _write_and_report(samples: bitlore.Samples, options: Namespace) -> Report:
     with all_or_nothing():
         if options.out:
             write_bytes(options.out, _as_file(samples, options.out))

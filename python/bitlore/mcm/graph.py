@@ -18,7 +18,7 @@ def to_factor_graph(basis: Basis, tables: Sequence[Component], n_states: int) ->
     nodes = {element: operator[0] for element, operator in enumerate(operators)}
     nodes |= {element: node for node, element in enumerate(longer, n)}
     mixed = [number for number, table in enumerate(tables) if _is_mixture(table, n_states)]
-    choosers = {number: node for node, number in enumerate(mixed, n + len(longer))}
+    selectors = {number: node for node, number in enumerate(mixed, n + len(longer))}
 
     names = basis.names
     added = [f"operator {element}" for element in longer] + [
@@ -31,8 +31,8 @@ def to_factor_graph(basis: Basis, tables: Sequence[Component], n_states: int) ->
         graph.add_parity([*operators[element], nodes[element]])
     for number, table in enumerate(tables):
         scope = [nodes[element] for element in table.variables]
-        if number in choosers:
-            _add_mixture(graph, choosers[number], scope, table, n_states)
+        if number in selectors:
+            _add_mixture(graph, selectors[number], scope, table, n_states)
         else:
             weights = np.full((n_states,) * len(scope), 0.5)
             weights[tuple(table.patterns.T)] += table.counts
@@ -48,12 +48,12 @@ def _is_mixture(table: Component, n_states: int) -> bool:
 
 
 def _add_mixture(
-    graph: FactorGraph, chooser: int, scope: list[int], table: Component, n_states: int
+    graph: FactorGraph, selector: int, scope: list[int], table: Component, n_states: int
 ) -> None:
-    """The chooser picks a pattern that was seen, or with its last state any pattern."""
+    """The selector picks a pattern that was seen, or with its last state any pattern."""
     log_half_cells = len(scope) * np.log(n_states) - np.log(2)
     log_weights = np.append(np.log(table.counts), log_half_cells)
-    graph.add_factor([chooser], log_weights - np.logaddexp.reduce(log_weights), log=True)
+    graph.add_factor([selector], log_weights - np.logaddexp.reduce(log_weights), log=True)
     choices = np.vstack([np.eye(n_states), np.full(n_states, 1 / n_states)])
     for node, states in zip(scope, table.patterns.T, strict=True):
-        graph.add_factor([chooser, node], choices[np.append(states, n_states)])
+        graph.add_factor([selector, node], choices[np.append(states, n_states)])

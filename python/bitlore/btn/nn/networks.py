@@ -56,7 +56,7 @@ class Network(nn.Module):
             d, grid, device=options.get("device"), dtype=options.get("dtype")
         )
         layers: list[Pool] = []
-        for kind in _plan(kinds, grid):
+        for kind in _layer_kinds(kinds, grid):
             states_in = layers[-1].states_out if layers else d
             states_out = hidden[min(len(layers), len(hidden) - 1)]
             if pooled_shape(grid, kind.window) == (1, 1):
@@ -128,7 +128,7 @@ def _label(prefix: str, place: tuple[int, ...]) -> str:
     return "_".join(map(str, (prefix, *place)))
 
 
-def _plan(kinds: Sequence[type[Pool]], grid: tuple[int, int]) -> list[type[Pool]]:
+def _layer_kinds(kinds: Sequence[type[Pool]], grid: tuple[int, int]) -> list[type[Pool]]:
     """The layers down to one position, without those that would pool nothing."""
     plan: list[type[Pool]] = []
     while grid != (1, 1):

@@ -23,7 +23,7 @@ from bitlore.btn.train.training import Trainer, seeded
 # Fewer rows than this say too little about calibration to be worth holding out.
 _LEAST_VALIDATION_ROWS = 10
 # More rows than these would cost time and memory, and barely move the calibration.
-_MOST_STAND_IN_ROWS = 2000
+_MOST_CALIBRATION_ROWS = 2000
 _MOST_MASKED_ROWS = 8000
 
 
@@ -127,7 +127,7 @@ def train_epochs(
     is_held_out = split_rows(labels, recipe.validation_fraction, model.seed)
     held_out = np.flatnonzero(is_held_out)
     if not (has_validation := len(held_out) > 0):
-        held_out = np.arange(0, len(labels), 1 + len(labels) // _MOST_STAND_IN_ROWS)
+        held_out = np.arange(0, len(labels), 1 + len(labels) // _MOST_CALIBRATION_ROWS)
     training_rows, held_out_rows, targets = (
         torch.from_numpy(array).to(device)
         for array in (np.flatnonzero(~is_held_out), held_out, labels)

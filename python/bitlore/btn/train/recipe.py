@@ -56,7 +56,7 @@ class Recipe:
         return (btn1 if self.network == "btn1" else btn2)(self.d, self.chi, shape, **options)
 
 
-def settle_recipe(parameters: dict[str, Any], shape: Sequence[int]) -> Recipe:
+def resolve_recipe(parameters: dict[str, Any], shape: Sequence[int]) -> Recipe:
     """Check an estimator's parameters, and fill in "auto" for data of this shape."""
     given = {name: parameters[name] for name in Recipe.__dataclass_fields__}
     for name, choices in {

@@ -66,7 +66,7 @@ class _Adam:
         self._means = [torch.zeros_like(each) for each in parameters]
         self._squares = [torch.zeros_like(each) for each in parameters]
         self._steps = [each.new_zeros(()) for each in parameters]
-        self.memory = self._means + self._squares + self._steps
+        self.state = self._means + self._squares + self._steps
 
     def step(self, rate: float) -> None:
         gradients: list[Any] = [each.grad for each in self._parameters]
@@ -103,7 +103,7 @@ class Trainer:
         batches = rows[order].tensor_split(math.ceil(len(rows) / self.recipe.batch_size))
         totals, n_seen = torch.zeros(2, device=self.device), 0
         for number, batch in enumerate(batches, 1):
-            batch_loss, hits = self._score(self._vary(data[batch], generator), labels[batch])
+            batch_loss, hits = self._score(self._augment(data[batch], generator), labels[batch])
             batch_loss.backward()
             self._update(epoch * len(batches) + number, self.recipe.epochs * len(batches))
             totals += torch.stack([batch_loss.detach() * len(batch), hits])
@@ -140,7 +140,7 @@ class Trainer:
             weights.grad = None
         self.log_beta.grad = None
 
-    def _vary(self, x: Tensor, generator: torch.Generator) -> Tensor:
+    def _augment(self, x: Tensor, generator: torch.Generator) -> Tensor:
         """Mirror, move and mask some of a batch."""
         n, shift = len(x), self.recipe.shift
 
@@ -171,12 +171,12 @@ class Trainer:
             weights.copy_(unit_fibres(weights))
         return bool(total.isfinite())
 
-    def _memory(self) -> list[Tensor]:
-        return [self.log_beta.detach(), *self._beta_adam.memory, *self._weights_adam.memory]
+    def _optimizer_state(self) -> list[Tensor]:
+        return [self.log_beta.detach(), *self._beta_adam.state, *self._weights_adam.state]
 
     def state(self) -> list[NDArray[np.float32]]:
-        return [tensor.numpy(force=True) for tensor in self._memory()]
+        return [tensor.numpy(force=True) for tensor in self._optimizer_state()]
 
     def restore(self, state: list[NDArray[np.float32]]) -> None:
-        for tensor, saved in zip(self._memory(), state, strict=True):
+        for tensor, saved in zip(self._optimizer_state(), state, strict=True):
             tensor.copy_(torch.tensor(saved))
