@@ -1,3 +1,5 @@
+import pickle
+
 import bitlore
 import numpy as np
 import pytest
@@ -22,4 +24,6 @@ def test_variables_go_by_name_or_index_and_states_are_any_values():
 def test_results_carry_the_variables_of_their_graph(lawn):
     engine = bitlore.Inference(lawn)
     for result in (engine.marginals(), engine.map(), engine.explain(), bitlore.sample(lawn, 5)):
-        assert result.variables == lawn.variables
+        assert pickle.loads(pickle.dumps(result.variables)) == lawn.variables
+        with pytest.raises(AttributeError):
+            result.variables.names = None

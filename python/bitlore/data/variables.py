@@ -12,7 +12,7 @@ from bitlore._base.errors import InputError
 Variable: TypeAlias = int | str
 
 
-@dataclass(frozen=True, init=False, repr=False)
+@dataclass(frozen=True, init=False, repr=False, eq=False)
 class Variables:
     """Some discrete variables.
 
@@ -81,6 +81,15 @@ class Variables:
 
     def __len__(self) -> int:
         return len(self.cardinalities)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Variables) and self._state() == other._state()
+
+    def __hash__(self) -> int:
+        return hash((self.cardinalities, self.names))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Variables, (self.cardinalities, self.names, self.states)
 
     def __repr__(self) -> str:
         return f"<{len(self)} {'named ' * bool(self.names)}variables>"

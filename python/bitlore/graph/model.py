@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from bitlore import _core, _saving
 from bitlore._base.errors import InputError
 from bitlore.data.variables import Variable, Variables
+from bitlore.graph.variables import GraphVariables
 
 
 class Factor(NamedTuple):
@@ -86,19 +87,19 @@ class FactorGraph(_saving.SavedValue):
 
     @cached_property
     def cardinalities(self) -> tuple[int, ...]:
-        return tuple(self._core.cardinalities)
+        return self.variables.cardinalities
 
     @cached_property
     def names(self) -> tuple[str, ...] | None:
-        return None if (names := self._core.names) is None else tuple(names)
+        return self.variables.names
 
     @cached_property
     def states(self) -> tuple[tuple[str, ...], ...] | None:
-        return None if (states := self._core.states) is None else tuple(map(tuple, states))
+        return self.variables.states
 
     @cached_property
     def variables(self) -> Variables:
-        return Variables(self.cardinalities, self.names, self.states)
+        return GraphVariables(self._core)
 
     @cached_property
     def factors(self) -> tuple[Factor, ...]:
