@@ -35,15 +35,43 @@ impl Runner {
         py: Python,
         job: impl FnOnce(&Run) -> bitlore::Result<T> + Send,
     ) -> PyResult<T> {
+        self.call_sized(py, usize::MAX, job)
+    }
+
+    /// Like [`Self::call`] for a job whose time follows `cells`, which spares small ones the thread.
+    pub fn call_sized<T: Send>(
+        &self,
+        py: Python,
+        cells: usize,
+        job: impl FnOnce(&Run) -> bitlore::Result<T> + Send,
+    ) -> PyResult<T> {
+        let mut outcome = None;
+        self.execute(py, cells, Box::new(|run| outcome = Some(job(run))))?;
+        outcome.expect("the job has ended").or_raise()
+    }
+
+    /// Not generic, so that the code for threads and channels is compiled only once.
+    fn execute(
+        &self,
+        py: Python,
+        cells: usize,
+        job: Box<dyn FnOnce(&Run) + Send + '_>,
+    ) -> PyResult<()> {
         let run = &self.new_run()?;
         py.detach(|| {
+            if cells < QUICK_CELLS {
+                job(run);
+                return Ok(());
+            }
             std::thread::scope(|scope| {
                 let (sender, receiver) = mpsc::channel();
-                let worker = std::thread::Builder::new()
-                    .spawn_scoped(scope, move || sender.send(job(run)).is_ok())?;
+                let worker = std::thread::Builder::new().spawn_scoped(scope, move || {
+                    job(run);
+                    sender.send(()).is_ok()
+                })?;
                 loop {
                     match receiver.recv_timeout(POLL_INTERVAL) {
-                        Ok(result) => return result.or_raise(),
+                        Ok(()) => return Ok(()),
                         Err(RecvTimeoutError::Timeout) => {
                             Python::attach(|py| self.poll(py, run))
                                 .inspect_err(|_| run.cancel())?;
@@ -55,20 +83,6 @@ impl Runner {
                 }
             })
         })
-    }
-
-    /// Like [`Self::call`] for a job whose time follows `cells`, which spares small ones the thread.
-    pub fn call_sized<T: Send>(
-        &self,
-        py: Python,
-        cells: usize,
-        job: impl FnOnce(&Run) -> bitlore::Result<T> + Send,
-    ) -> PyResult<T> {
-        if cells >= QUICK_CELLS {
-            return self.call(py, job);
-        }
-        let run = self.new_run()?;
-        py.detach(|| job(&run)).or_raise()
     }
 
     fn new_run(&self) -> PyResult<Run> {

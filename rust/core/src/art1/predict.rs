@@ -69,18 +69,22 @@ impl RowSearcher {
         self.requirements.clear();
         simd.vectorize(
             #[inline(always)]
-            |simd| {
+            |_| {
                 for (row, query) in rows.zip(&mut self.queries) {
                     index.prepare(data, row, query);
                     self.requirements.push(requirement(row, query.size));
                 }
-                index.search(
-                    &self.queries[..self.requirements.len()],
-                    &mut self.requirements,
-                    &mut self.tally,
-                    simd,
-                );
             },
+        );
+        self.search_prepared(index, simd)
+    }
+
+    /// Apart from [`Self::search`], so that this large loop is not compiled for each of its callers.
+    fn search_prepared(&mut self, index: &Index, simd: Simd) -> &[Requirement] {
+        let queries = &self.queries[..self.requirements.len()];
+        simd.vectorize(
+            #[inline(always)]
+            |simd| index.search(queries, &mut self.requirements, &mut self.tally, simd),
         );
         &self.requirements
     }

@@ -16,6 +16,9 @@ use crate::error::{Error, Result, reject};
 /// Waking threads costs more than it saves on a job shorter than this many nanoseconds.
 const MIN_PARALLEL_COST: f64 = 300e3;
 
+/// Works through a queue of tasks until it is empty.
+type Drain<'a> = dyn Fn(&mut dyn FnMut()) + Sync + 'a;
+
 /// How far a call has come.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
@@ -162,7 +165,7 @@ impl Run {
         let queue = Mutex::new(Some(tasks));
         let next_task = || lock(&queue).as_mut()?.next();
         let outcomes = Mutex::new(Vec::new());
-        let drain = |before_task: &mut dyn FnMut()| {
+        self.share(most_tasks, cost, &|before_task: &mut dyn FnMut()| {
             let mut state = None;
             let outcome = std::iter::from_fn(next_task).try_for_each(|task| {
                 self.check()?;
@@ -171,7 +174,13 @@ impl Run {
             });
             *lock(&queue) = None;
             lock(&outcomes).extend(outcome.map(|()| state).transpose());
-        };
+        })?;
+        lock(&outcomes).drain(..).collect()
+    }
+
+    /// Calls `drain` on this thread, and on more where that pays. `drain` must call its argument
+    /// before each task. It is not generic, so that the pool's code is compiled only once.
+    fn share(&self, most_tasks: usize, cost: f64, drain: &Drain) -> Result<()> {
         let mut helpers_wanted = self.threads.min(most_tasks).saturating_sub(1);
         if helpers_wanted == 0 || cost < MIN_PARALLEL_COST {
             drain(&mut || {});
@@ -192,7 +201,7 @@ impl Run {
                 });
             });
         }
-        lock(&outcomes).drain(..).collect()
+        Ok(())
     }
 }
 
