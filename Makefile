@@ -2,19 +2,26 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(abspath $(VENV))/bin
 RUST := Cargo.toml Cargo.lock $(shell find rust -name '*.rs' -o -name Cargo.toml)
+INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python
 
 export PYO3_PYTHON := $(BIN)/python
+# Trust the system's certificates, as pip does.
+export UV_SYSTEM_CERTS ?= true
 
 .PHONY: demo test lint bench wheel
 
-demo: $(VENV)/.built
+demo: $(VENV)/.built-local
 	$(BIN)/bitlore demo
 
-test: $(VENV)/.built $(VENV)/.dev
-	cargo test --locked -p bitlore
-	$(BIN)/pytest
+# One whole compilation takes a third less work than an incremental one. The examples in the
+# documentation are too small to repay optimising the core a second time.
+test: CARGO_TEST := CARGO_INCREMENTAL=0 CARGO_PROFILE_DEV_CODEGEN_UNITS=1 cargo test --locked -p bitlore
+test: $(VENV)/.built-local $(VENV)/.dev
+	$(CARGO_TEST) --lib
+	$(CARGO_TEST) --doc --profile dev
+	OMP_WAIT_POLICY=passive $(BIN)/pytest
 
-lint: $(VENV)/.built $(VENV)/.dev
+lint: $(VENV)/.built-local $(VENV)/.dev
 	cargo fmt --all --check
 	cargo clippy --locked --workspace --all-targets -- -D warnings
 	RUSTDOCFLAGS='-D warnings' cargo doc --locked --no-deps -p bitlore
@@ -26,8 +33,8 @@ lint: $(VENV)/.built $(VENV)/.dev
 
 # ORIGINAL, GREEDY and MERLIN are the paths of a built MinCompSpin_BasisSearch128, MinCompSpin_Greedy
 # and Merlin, if at hand, and BRIDGING is that of a worker around bridging-sampler.
-bench: $(VENV)/.built $(VENV)/.dev
-	cargo bench --locked -p bitlore
+bench: $(VENV)/.built-release $(VENV)/.dev
+	cargo bench --locked -p bitlore-benches
 	$(BIN)/python benches/everything.py
 	$(BIN)/python benches/basis.py $(if $(ORIGINAL),--original '$(ORIGINAL)')
 	$(BIN)/python benches/inference.py $(if $(MERLIN),--merlin '$(MERLIN)')
@@ -37,18 +44,22 @@ bench: $(VENV)/.built $(VENV)/.dev
 	$(BIN)/python benches/art1.py
 	$(BIN)/python benches/sampler.py $(if $(BRIDGING),--original '$(BRIDGING)')
 
-wheel: $(VENV)/.created
+wheel: $(VENV)/.tools
 	$(BIN)/maturin build --release --out dist
 
-$(VENV)/.created:
+$(VENV)/.tools:
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)/python -m pip install --quiet 'pip>=25.1' 'maturin>=1.9.4,<2'
+	$(BIN)/python -m pip install --quiet 'maturin>=1.9.4,<2' 'uv>=0.11'
 	touch $@
 
-$(VENV)/.dev: $(VENV)/.created pyproject.toml
-	$(BIN)/python -m pip install --quiet --group dev
+$(VENV)/.dev: $(VENV)/.tools pyproject.toml
+	$(INSTALL) --group dev
 	touch $@
 
-$(VENV)/.built: $(VENV)/.created pyproject.toml $(RUST)
-	VIRTUAL_ENV='$(abspath $(VENV))' $(BIN)/maturin develop --release
+# The stem is a Cargo profile. `maturin develop` would install the dev group too, and so torch.
+$(VENV)/.built-%: $(VENV)/.tools pyproject.toml $(RUST)
+	@echo 'Building the core, which takes a minute or two.'
+	rm -f $(VENV)/.built-*
+	PATH='$(BIN)':"$$PATH" MATURIN_PEP517_ARGS='--profile $*' \
+		$(INSTALL) --no-build-isolation-package bitlore --reinstall-package bitlore --editable .
 	touch $@

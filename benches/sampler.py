@@ -25,7 +25,7 @@ from measuring import best_time, report
 from sampler_problems import Floats, Problem, SplitMix, build
 
 ROOT = Path(__file__).parent.parent
-OURS = ("cargo", "run", "-q", "--release", "-p", "bitlore", "--example", "sampler_worker", "--")
+OURS = ("cargo", "run", "-q", "--release", "--example", "sampler_worker", "--")
 SMALL = ("toy", "main", "parity8", "parity12", "perm5")
 # A prototype's rates on factor graphs, on a machine where the original gave TOY_RATE on the toy.
 TOY_RATE = 4.0e5
