@@ -9,21 +9,22 @@ use crate::Run;
 use crate::error::Result;
 
 /// The distinct rows in order of first appearance, and the sum of each one's weights.
-pub fn merge_equal_rows<Row: Hash + Eq + Copy, Weight: AddAssign>(
+pub fn merge_equal_rows<Row: Hash + Eq + Copy, Weight: AddAssign + Default + Copy>(
     rows: impl ExactSizeIterator<Item = (Row, Weight)>,
     run: &Run,
 ) -> Result<(Vec<Row>, Vec<Weight>)> {
-    let mut positions = HashMap::with_capacity(rows.len().min(1 << 16));
-    let (mut distinct, mut weights) = (Vec::new(), Vec::<Weight>::new());
+    // Each sum stays beside its row, so that adding to it costs no second cache miss.
+    let mut sums = HashMap::with_capacity(rows.len().min(1 << 16));
+    let mut distinct = Vec::new();
     for (row, weight) in rows {
         run.check()?;
-        match weights.get_mut(*positions.entry(row).or_insert(distinct.len())) {
-            Some(sum) => *sum += weight,
-            None => {
-                distinct.push(row);
-                weights.push(weight);
-            }
-        }
+        let (_, sum) = sums.entry(row).or_insert_with(|| {
+            distinct.push(row);
+            (distinct.len() - 1, Weight::default())
+        });
+        *sum += weight;
     }
+    let mut weights = vec![Weight::default(); distinct.len()];
+    sums.into_values().for_each(|(position, sum)| weights[position] = sum);
     Ok((distinct, weights))
 }
