@@ -13,7 +13,7 @@ export UV_SYSTEM_CERTS ?= true
 demo: $(VENV)/.built-local
 	$(BIN)/bitlore demo
 
-# One whole compilation takes a third less work than an incremental one. The examples in the
+# Compiling the core as one unit takes a third less work than in many. The examples in the
 # documentation are too small to repay optimising the core a second time.
 test: CARGO_TEST := CARGO_INCREMENTAL=0 CARGO_PROFILE_DEV_CODEGEN_UNITS=1 cargo test --locked -p bitlore
 test: $(VENV)/.built-local $(VENV)/.dev

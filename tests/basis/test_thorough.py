@@ -24,6 +24,12 @@ def test_it_recovers_what_a_varying_search_misses():
     assert best_basis(X, "varying", 4).log_likelihood_per_row < found.log_likelihood_per_row - 5
 
 
+def test_a_seed_repeats_the_result_where_equal_rows_are_merged():
+    rng = np.random.default_rng(0)
+    X = (rng.random((300, 70)) < 0.5)[rng.integers(300, size=20000)]
+    assert len({best_basis(X, "thorough", effort=0.1, seed=1).operators for _ in range(4)}) == 1
+
+
 def test_it_is_exhaustive_where_that_costs_no_more(X):
     found = best_basis(X, "thorough")
     assert (found.operators, found.is_optimal) == (best_basis(X).operators, True)
