@@ -8,7 +8,7 @@ use std::time::Duration;
 use bitlore::Run;
 use bitlore::basis::Method;
 use bitlore::bits::{BitMatrix, Block, Simd};
-use bitlore::data::{ReadOptions, read_text};
+use bitlore::data::{self, read_table};
 use bitlore::graph::{Evidence, FactorGraph};
 use bitlore::infer::{self, Inference};
 use criterion::{Criterion, SamplingMode, Throughput};
@@ -81,17 +81,20 @@ fn main() {
     }
 
     let run = one_thread(Simd::available()[0]);
-    let mut group = criterion.benchmark_group("read_text");
+    let mut group = criterion.benchmark_group("read_table");
     group.throughput(Throughput::Elements(n_cells));
-    for (name, symbols, separator) in
-        [("digits", ["0", "1"], ""), ("csv", ["0", "1"], ","), ("spins", ["-1", "1"], " ")]
-    {
+    for (name, symbols, separator) in [
+        ("digits", ["0", "1"], ""),
+        ("csv", ["0", "1"], ","),
+        ("spins", ["-1", "1"], " "),
+        ("words", ["no", "yes"], ","),
+    ] {
         let line = |row: &[u8]| {
             row.iter().map(|&cell| symbols[usize::from(cell)]).collect::<Vec<_>>().join(separator)
         };
         let text = cells.chunks(50).map(line).collect::<Vec<_>>().join("\n");
         group.bench_function(name, |bencher| {
-            bencher.iter(|| read_text(text.as_bytes(), ReadOptions::default(), &run).unwrap())
+            bencher.iter(|| read_table(text.as_bytes(), data::Options::default(), &run).unwrap())
         });
     }
     group.finish();

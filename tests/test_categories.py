@@ -20,6 +20,7 @@ def read(tmp_path):
     return read
 
 
+@pytest.mark.filterwarnings("ignore::bitlore.InputWarning")
 @pytest.mark.parametrize("index", [True, False])
 @pytest.mark.parametrize("sep", ",;\t|")
 def test_what_pandas_writes_is_read_back(read, index, sep):

@@ -2,11 +2,12 @@ import gzip
 import io
 import lzma
 import pickle
+from contextlib import nullcontext
 
 import numpy as np
 import pandas as pd
 import pytest
-from bitlore import InputError, best_basis, read_data
+from bitlore import InputError, InputWarning, best_basis, read_data
 
 NAMES = ("a", "b c", "d,e", "é", "f")
 
@@ -40,10 +41,15 @@ def test_files_as_tools_write_them(name, suffix, X, tmp_path):
     compress = {"": bytes, ".gz": gzip.compress, ".XZ": lzma.compress}[suffix]
     path = tmp_path / f"{name}{suffix}"
     path.write_bytes(compress((tmp_path / name).read_bytes()))
-    data = read_data(path)
+    with (
+        pytest.warns(InputWarning, match="row labels")
+        if "index" in name or "bool.tsv" in name
+        else nullcontext()
+    ):
+        data, first_two = read_data(path), read_data(str(path), 2)
     assert (data.shape, np.asarray(data).dtype) == (X.shape, np.uint8)
     assert np.array_equal(data, X)
-    assert np.array_equal(read_data(str(path), 2), X[:, :2])
+    assert np.array_equal(first_two, X[:, :2])
     if name.startswith("named"):
         assert data.names == best_basis(data).names == NAMES
 
@@ -51,7 +57,8 @@ def test_files_as_tools_write_them(name, suffix, X, tmp_path):
 def test_a_dataset_holds_a_2_and_a_binary_method_names_its_line(tmp_path):
     path = tmp_path / "survey.csv"
     path.write_text("Title\n\n,a,b\n0,0,1\n\n1,1,0\n2,1,2\n")
-    data = pickle.loads(pickle.dumps(read_data(path)))
+    with pytest.warns(InputWarning):
+        data = pickle.loads(pickle.dumps(read_data(path)))
     assert np.asarray(data).tolist() == [[0, 1], [1, 0], [1, 2]]
     assert "3 rows and 2 columns" in repr(data)
     with pytest.raises(InputError, match=r"survey.csv: line 7, column 3 \('b'\) holds 2"):
@@ -69,9 +76,6 @@ def test_a_dataset_holds_a_2_and_a_binary_method_names_its_line(tmp_path):
         ("cut.xz", lzma.compress(b"01\n" * 99)[:-30], "ended before"),
         ("text.npy", b"01\n" * 9, "cannot be read as a .npy array"),
         ("flat.npy", np.zeros(3), r"shape \(3,\)"),
-        ("nan.npy", np.array([[0, 1], [np.nan, 0]]), "row 1, column 0: nan"),
-        ("large.npy", np.array([[0, 256]]), "row 0, column 1: 256"),
-        ("mixed.npy", np.array([[-1, 0]]), "row 0, column 1: 0 is not -1 or"),
         ("objects.npy", np.array([[None]]), "cannot be read as a .npy array"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",

@@ -13,7 +13,6 @@ def test_no_file_imports_a_package_that_imports_it():
         lines = graph.get_import_details(importer=name, imported="bitlore")
         if all(line["line_contents"].startswith("from bitlore import _core") for line in lines):
             imported.discard("bitlore")
-    imports["bitlore.data.categories"].discard("bitlore.data.vocabulary")
     TopologicalSorter(imports).prepare()
 
 

@@ -83,7 +83,7 @@ def test_a_large_table_in_either_order():
         (np.asfortranarray([[0, 3], [4, 0]]), "row 0, column 1 holds 3"),
         (np.ma.masked_equal([[0, 1]], 1), "row 0, column 1 holds masked"),
         (pd.DataFrame({"a": [0, 1], "b": pd.array([True, None])}), r"row 1, column 1 \('b'\)"),
-        (pd.DataFrame({"id": ["p", "q"], "b": [0, 1]}), r"row 0, column 0 \('id'\) holds 'p'"),
+        (pd.DataFrame({"id": [*"pqr"], "b": [0, 1, 0]}), r"row 2, column 0 \('id'\) holds 'r'"),
         (pl.DataFrame({"a": [0, None]}), r"row 1, column 0 \('a'\)"),
         (sparse.coo_array(([1, 1], ([1, 1], [0, 0])), shape=(2, 2)), "row 1, column 0 holds 2"),
         ([[0, 1], [1]], "row 1 has 1 columns, but row 0 has 2"),

@@ -11,7 +11,6 @@ RUST = Path(__file__).parents[1] / "rust"
 LAYERS = {"data": 1, "graph": 2, "csp": 3}
 LAYERS |= dict.fromkeys(["art1", "basis", "btn", "infer", "mcm", "sample"], 4)
 AMONG_METHODS = {("mcm", "basis"), ("sample", "infer")}
-EXEMPT = {"data"}
 
 NOT_CODE = r"""//[^\n]*|'(?:\\.|[^'\\])'|\br(#*)".*?"\1|"(?:\\.|[^"\\])*\""""
 INNER_MODULE = r"^(?:pub\S* )?mod (\w+) \{.*?^\}"
@@ -82,7 +81,6 @@ def imports_of(crate):
 @pytest.mark.parametrize("crate", ["core", "bindings"])
 def test_no_files_import_each_other(crate):
     graph = imports_of(crate)
-    graph = {module: used for module, used in graph.items() if not EXEMPT & set(module[:1])}
     TopologicalSorter(graph).prepare()
 
 

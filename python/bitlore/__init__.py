@@ -18,8 +18,9 @@ from bitlore._loading import load
 from bitlore._moved import MovedModules
 from bitlore.art1 import VigilanceSweep, sweep_vigilance
 from bitlore.basis import Basis, best_basis
-from bitlore.data.categories import Categories, read_categories
-from bitlore.data.dataset import Dataset, read_data
+from bitlore.data.categories import Categories
+from bitlore.data.dataset import Dataset
+from bitlore.data.reading import read_categories, read_data
 from bitlore.data.variables import Variables
 from bitlore.data.vocabulary import Vocabulary
 from bitlore.graph import (

@@ -8,6 +8,7 @@ from bitlore.art1.settings import Settings
 from bitlore.basis.shards import Job, Shards
 
 __all__ = [
+    "MISSING_MARKS",
     "Basis",
     "Bits",
     "Engine",
@@ -24,6 +25,7 @@ __all__ = [
     "draw",
     "encode_features",
     "extend_art1",
+    "factorize",
     "fit_art1",
     "fit_mcm",
     "mcm_log_probs",
@@ -31,12 +33,12 @@ __all__ = [
     "pack_sparse",
     "predict_art1",
     "read_bif",
-    "read_categories",
     "read_evidence",
     "read_query",
-    "read_text",
+    "read_table",
     "read_uai",
     "read_virtual_evidence",
+    "recode",
     "score",
     "score_component",
     "score_shard",
@@ -68,30 +70,36 @@ def pack_sparse(rows: _Sparse, runner: Runner) -> Bits: ...
 def simd_level() -> str: ...
 def simd_levels() -> list[str]: ...
 
+_Cells: TypeAlias = NDArray[np.uint8 | np.uint32]
+
+MISSING_MARKS: list[str]
+
 @type_check_only
 class Table(TypedDict):
-    values: NDArray[np.uint8]
+    cells: _Cells
+    texts: list[str]
     names: list[str] | None
-    has_row_labels: bool
     line_runs: list[tuple[int, int]]
-
-def read_text(text: bytes, header: bool | None, n_columns: int | None, runner: Runner) -> Table: ...
+    notes: list[str]
+    declared: list[list[str] | None] | None
+    encoding: str | None
 
 @type_check_only
-class Categories(TypedDict):
-    codes: NDArray[np.uint8 | np.uint32]
-    values: list[list[str]]
-    names: list[str] | None
-    has_row_labels: bool
-    line_runs: list[tuple[int, int]]
+class Layout(TypedDict):
+    header: bool | None
+    separator: int | None
+    skip_rows: list[tuple[int, int]] | None
+    earlier: tuple[Sequence[str], Sequence[str]] | None
 
-def canonical_values(values: Sequence[str]) -> list[str]: ...
-def read_categories(
-    text: bytes,
-    header: bool | None,
-    earlier: tuple[Sequence[str], Sequence[str]] | None,
+def read_table(
+    content: bytes,
+    layout: Layout,
+    choose: Callable[[list[str] | None, int, list[int]], list[int]],
     runner: Runner,
-) -> Categories: ...
+) -> Table: ...
+def canonical_values(values: Sequence[str]) -> list[str]: ...
+def factorize(cells: _Cells, runner: Runner) -> tuple[_Cells, list[list[int]]]: ...
+def recode(codes: _Cells, lists: _Cells, lengths: Sequence[int], runner: Runner) -> _Cells: ...
 
 _Prototypes: TypeAlias = tuple[NDArray[np.uint64], int]
 

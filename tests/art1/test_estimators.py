@@ -161,8 +161,9 @@ def test_a_clusterer_of_format_1_keeps_opening():
     model = bitlore.load(SAVED / "art1-1.bitlore")
     frame = pd.DataFrame(ROWS, columns=list("abcd"))
     assert model.predict(frame).tolist() == model.labels_.tolist() == [0, 0, -1, 1, 0]
-    with pytest.raises(InputError, match="same order"):
-        model.predict(frame[list("bacd")])
+    assert model.predict(frame[list("dacb")]).tolist() == [0, 0, -1, 1, 0]
+    with pytest.raises(InputError, match="'e' stands where training had 'a'"):
+        model.predict(frame.rename(columns={"a": "e"}))
 
 
 def test_a_sweep_equals_separate_fits():
@@ -194,8 +195,7 @@ def test_tables_from_files(tmp_path):
         return reader(tmp_path / "table.csv")
 
     model = ART1().fit(read(bitlore.read_data, "a,b\n0,1\n"))
-    with pytest.raises(InputError, match="column 0 is 'b'"):
-        model.predict(read(bitlore.read_data, "b,a\n1,0\n"))
+    assert model.predict(read(bitlore.read_data, "b,a\n1,0\n"), reject=True).tolist() == [0]
     greys = read(bitlore.read_categories, "3,9\n8,2\n")
     assert ART1(binarize=5).fit(greys).cluster_centers_.tolist() == [[0, 1], [1, 0]]
     table, kinds = read(bitlore.read_categories, "cat,fur,4\nemu,NA,2\n" * 4).split(0)

@@ -39,8 +39,9 @@ def test_data_must_have_the_same_columns(X):
     frame = pd.DataFrame(X, columns=list("abcde"))
     basis = best_basis(frame)
     assert np.array_equal(basis.transform(frame), basis.transform(X))
-    with pytest.raises(InputError, match=r"column 0 is 'e', but .* 'a'"):
-        basis.transform(frame[list("edcba")])
+    assert np.array_equal(basis.transform(frame[list("edcba")].assign(f=7)), basis.transform(X))
+    with pytest.raises(InputError, match="'z' stands where training had 'a'"):
+        basis.transform(frame.rename(columns={"a": "z"}))
     with pytest.raises(InputError, match="basis has 5 variables, but the data has 4"):
         basis.inverse_transform(X[:, :4])
 

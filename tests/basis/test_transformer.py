@@ -36,8 +36,7 @@ def test_feature_names(X):
     assert list(Z.columns[:2]) == ["a^c^d^e", "a^b"]
     assert Z["a^b"].equals(frame["a"] ^ frame["b"])
     assert np.array_equal(transformer.inverse_transform(Z), X)
-    with pytest.raises(InputError, match="columns must be in the order"):
-        transformer.inverse_transform(Z.iloc[:, ::-1])
+    assert np.array_equal(transformer.inverse_transform(Z.iloc[:, ::-1]), X)
     with pytest.raises(InputError, match="input_features"):
         transformer.get_feature_names_out(list("vwxyz"))
     transformer.fit(X)

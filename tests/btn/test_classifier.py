@@ -45,7 +45,10 @@ def test_probabilities_are_calibrated(digits, trained):
     _, X, _, y = digits
     p, own = trained.predict_proba(X), trained.network_proba(X)
     assert p == pytest.approx(own**trained.beta_ / (own**trained.beta_).sum(1, keepdims=True))
-    assert p.max(1).mean() == pytest.approx(trained.score(X, y), abs=0.025)
+    # Both the test rows and the fewer rows that set the exponent are samples.
+    accuracy, n_held_out = p.max(1).mean(), len(digits[0]) // 10
+    error = np.sqrt(accuracy * (1 - accuracy) * (1 / len(y) + 1 / n_held_out))
+    assert accuracy == pytest.approx(trained.score(X, y), abs=2 * error)
     assert log_loss(y, p) < 0.2 < log_loss(y, own / own.sum(1, keepdims=True))
 
 
@@ -117,8 +120,9 @@ def test_frames_keep_their_names_and_their_gaps(table):
     graph = model.to_factor_graph(frame.iloc[0])
     assert graph == model.to_factor_graph(as_floats[0])
     assert (graph.names[:5], graph.states[-1]) == (tuple("abcde"), ("down", "up"))
-    with pytest.raises(InputError, match="'b' stands where training had 'a'"):
-        model.predict(frame[list("bacde")])
+    assert np.array_equal(model.predict_proba(frame[list("bacde")]), model.predict_proba(frame))
+    with pytest.raises(InputError, match="'z' stands where training had 'a'"):
+        model.predict(frame.rename(columns={"a": "z"}))
 
 
 def test_shifts_and_flips_teach_what_the_data_never_shows():

@@ -74,8 +74,8 @@ def test_labels_stay_text_in_a_spreadsheet_and_a_terminal(frame, capsys):
     ("text", "words", "message"),
     [
         ("a,class\n0.5,x\n1.5,y\n", "", "bad.csv: line 3, column 1 ('a') holds 1.5"),
-        ("class,a\nx,0.5\ny,much\n", "--header", "bad.csv: line 3, column 2 holds 'much'"),
-        ("a;class\n1,200;x\n3;y\n", "--header", "bad.csv: line 2, column 1 holds '1,200'"),
+        ("class,a\nx,0.5\ny,much\n", "--header", "bad.csv: line 3, column 2 ('a') holds 'much'"),
+        ("a;class\n1,200;x\n3;y\n", "--header", "bad.csv: line 2, column 1 ('a') holds '1,200'"),
         ("a,class\n0.5,x\n1,\n", "", "bad.csv: line 3, column 2: the class is empty"),
         ("a,class\n0.5,x\n1,x\n", "", "bad.csv: y holds only one class"),
         ("a,b\n0,1\n1,0\n", "", "bad.csv: found no labels; name their column with -s"),

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from sklearn.utils.validation import check_is_fitted
+from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from bitlore._base.errors import InputError
 
@@ -16,6 +16,17 @@ def as_input_errors() -> Iterator[None]:
         yield
     except ValueError as error:
         raise InputError(str(error)) from None
+
+
+def one_column(y: Any) -> Any:
+    """Labels as a vector. Like scikit-learn, this takes a table of one column with a warning."""
+    with as_input_errors():
+        return column_or_1d(y, warn=True)
+
+
+def other_width(estimator: str) -> str:
+    """The message for a wrong number of columns, in the words that scikit-learn expects."""
+    return f"X has {{found}} features, but {estimator} is expecting {{wanted}} features as input"
 
 
 def fitted_state(estimator: Any) -> dict[str, Any]:

@@ -1,12 +1,14 @@
 """Opening files: compressed ones for reading, and all-or-nothing writing."""
 
 import gzip
+import io
 import lzma
 import os
 import re
+import sys
 import zlib
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -19,8 +21,8 @@ from bitlore._base.errors import BitloreError, InputError
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
-_DECOMPRESSORS: dict[str, Callable[[Path, str], Any]] = {".gz": gzip.open, ".xz": lzma.open}
 _COMPRESSORS: dict[str, Callable[[bytes], bytes]] = {".gz": gzip.compress, ".xz": lzma.compress}
+_XZ_BLOCK = 1 << 16
 _NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?")
 # Any separator that a reader may choose, and what would start a comment.
 _NEEDS_QUOTES = re.compile(r'[",;|\t\r\n]|^#')
@@ -28,7 +30,7 @@ _NEEDS_QUOTES = re.compile(r'[",;|\t\r\n]|^#')
 
 def without_compression(path: PathLike) -> Path:
     path = Path(path)
-    return path.with_suffix("") if path.suffix.lower() in _DECOMPRESSORS else path
+    return path.with_suffix("") if path.suffix.lower() in _COMPRESSORS else path
 
 
 @contextmanager
@@ -42,14 +44,41 @@ def about(subject: PathLike, kind: type[BitloreError] = BitloreError) -> Iterato
 
 @contextmanager
 def reading(path: PathLike) -> Iterator[IO[bytes]]:
-    """Open a file, decompressed if its name says so. Errors in the block get the file's name."""
+    """Open a file, decompressed if its name says so, or standard input for "-".
+
+    Errors in the block get the file's name.
+    """
     _check_name(path)
     with about(path):
         try:
-            with _DECOMPRESSORS.get(Path(path).suffix.lower(), open)(Path(path), "rb") as stream:
+            with _open(path) as stream:
                 yield stream
         except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:
             raise InputError(str(getattr(error, "strerror", None) or error)) from None
+
+
+def _open(path: PathLike) -> AbstractContextManager[Any]:
+    if os.fspath(path) == "-":
+        return nullcontext(sys.stdin.buffer if sys.stdin else io.BytesIO())
+    suffix = Path(path).suffix.lower()
+    if suffix == ".xz":
+        with Path(path).open("rb") as file:
+            return io.BytesIO(b"".join(_xz_blocks(file)))
+    return gzip.open(path) if suffix == ".gz" else Path(path).open("rb")
+
+
+def _xz_blocks(file: IO[bytes]) -> Iterator[bytes]:
+    """All streams. `lzma.open` ends without a word at padding between two, or at a damaged one."""
+    decompressor, block = lzma.LZMADecompressor(), b""
+    while block or (block := file.read(_XZ_BLOCK)):
+        if decompressor.eof:
+            if not (block := block.lstrip(b"\0")):
+                continue
+            decompressor = lzma.LZMADecompressor()
+        yield decompressor.decompress(block)
+        block = decompressor.unused_data
+    if not decompressor.eof:
+        raise EOFError("the compressed file ended before its end-of-stream marker")
 
 
 @dataclass

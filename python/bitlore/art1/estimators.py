@@ -1,24 +1,24 @@
 """ART1 as scikit-learn estimators."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin, ClusterMixin
-from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
+from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from bitlore._base.arguments import flag
 from bitlore._base.errors import InputError
-from bitlore._base.estimators import as_input_errors, fitted_state
+from bitlore._base.estimators import as_input_errors, fitted_state, one_column, other_width
 from bitlore._base.running import ProgressOption, running
 from bitlore._core import Runner
 from bitlore._saving import Saved
-from bitlore.art1.network import Network, vocabulary_for
+from bitlore.art1.network import Network
 from bitlore.art1.settings import Settings
-from bitlore.data.converting import Rows, Table, as_rows, check_names, column_names, rows_shape
-from bitlore.data.vocabulary import Vocabulary
+from bitlore.data.converting import Table
+from bitlore.data.dataset import Dataset
+from bitlore.data.encoding import Rows
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -89,9 +89,7 @@ class _Estimator(Saved, BaseEstimator):  # type: ignore[misc]
                         "Vocabulary of all values"
                     )
             else:
-                vocabulary = vocabulary_for(X, settings)
-                rows = _rows(X, settings, vocabulary, runner)
-                network = Network(settings, rows_shape(rows)[1], column_names(X), vocabulary)
+                network, rows = Network._for_table(_checked(X, settings), settings, runner)
             if classes is not None and np.size(classes):
                 network = network.with_more_classes(np.ravel(classes))
             if is_partial:
@@ -109,20 +107,8 @@ class _Estimator(Saved, BaseEstimator):  # type: ignore[misc]
             return self._network._predict_rows(rows, flag("reject", reject), runner)
 
     def _known_rows(self, X: Table, settings: Settings, runner: Runner) -> Rows:
-        network = self._network
-        if network.vocabulary is not None:
-            return _rows(X, settings, network.vocabulary, runner)
-        # Wrong names are the first thing to tell, as they may be the cause of wrong values.
-        if hasattr(X, "columns") and hasattr(self, "feature_names_in_"):
-            self._check_columns(X)
-        check_names(X, network.names)
-        rows = _rows(X, settings, None, runner)
-        self._check_columns(X)
-        return rows
-
-    def _check_columns(self, X: Table) -> None:
-        with as_input_errors():
-            validate_data(self, X, skip_check_array=True, reset=False)
+        network = replace(self._network, settings=settings)
+        return network._encode(_checked(X, settings), runner, other_width(type(self).__name__))
 
     def _adopt(self, network: Network) -> Self:
         self._network = network
@@ -151,19 +137,19 @@ class _Estimator(Saved, BaseEstimator):  # type: ignore[misc]
         return estimator
 
 
-def _rows(X: Table, settings: Settings, vocabulary: Vocabulary | None, runner: Runner) -> Rows:
-    if vocabulary is not None:
-        return as_rows(vocabulary.encode(X), runner)
-    if settings.binarize is not None:
-        with as_input_errors():
-            X = check_array(X, accept_sparse="csr", input_name="X")
-    return as_rows(X, runner, threshold=settings.binarize)
+def _checked(X: Table, settings: Settings) -> Table:
+    """An array that is to be binarized gets the checks of scikit-learn's own `binarize`."""
+    if settings.binarize is None or isinstance(X, Dataset) or hasattr(X, "columns"):
+        return X
+    with as_input_errors():
+        return check_array(X, accept_sparse="csr", input_name="X")
 
 
 class ART1(ClusterMixin, _Estimator):  # type: ignore[misc]
     """Online clusters of binary rows, each with a prototype: the bits that all its members have.
 
-    `X` is any binary table, dense or sparse, or the `Categories` that `read_categories` returns.
+    `X` is a table whose columns have two values each, dense or sparse, or
+    the `Categories` that `read_categories` returns.
 
     Args:
         vigilance: The share of a row's ones that a prototype must have, from 0 to 1. Higher values
@@ -238,11 +224,11 @@ class ART1Classifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
 
     def fit(self, X: Table, y: ArrayLike) -> Self:
         """Cluster the rows, and count the classes in each cluster."""
-        return self._learn(X, _checked_classes(y), is_partial=False)
+        return self._learn(X, one_column(y), is_partial=False)
 
     def partial_fit(self, X: Table, y: ArrayLike, classes: ArrayLike | None = None) -> Self:
         """Visit more rows, once each. New classes may come at any time, listed or not."""
-        return self._learn(X, _checked_classes(y), is_partial=True, classes=classes)
+        return self._learn(X, one_column(y), is_partial=True, classes=classes)
 
     def predict(self, X: Table) -> NDArray[Any]:
         labels = self._clusters(X)
@@ -268,14 +254,3 @@ class ART1Classifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
         # The checks' two or three numeric features leave little to learn from once they are bits.
         tags.classifier_tags.poor_score = True
         return tags
-
-
-def _checked_classes(y: ArrayLike) -> NDArray[Any]:
-    with as_input_errors():
-        classes: NDArray[Any] = column_or_1d(y, warn=True)
-        if classes.dtype == object and len({isinstance(each, str) for each in classes}) > 1:
-            raise ValueError("the classes must be all text or all numbers, none missing")
-        if classes.dtype.kind == "f" and not np.isfinite(classes).all():
-            raise ValueError("y contains NaN or infinity")
-        check_classification_targets(classes)
-    return classes

@@ -14,18 +14,16 @@ from bitlore._base.errors import InputError
 from bitlore._base.running import ProgressOption, running
 from bitlore.art1.settings import Settings
 from bitlore.data.categories import Categories
-from bitlore.data.converting import Rows, Table, as_rows, rows_shape
-from bitlore.data.vocabulary import Vocabulary
+from bitlore.data.converting import Table, as_dataset, matched
+from bitlore.data.dataset import Dataset
+from bitlore.data.encoding import Coding, Rows, as_bits, bits_above, learn_bits, packed, rows_shape
+from bitlore.data.labels import encode_labels
+from bitlore.data.vocabulary import OTHER_WIDTH, Vocabulary
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from bitlore.plot import Where
-
-
-def vocabulary_for(X: Table, settings: Settings) -> Vocabulary | None:
-    """A table of text holds categories, unless it is to be binarized."""
-    return Vocabulary.of(X) if isinstance(X, Categories) and settings.binarize is None else None
 
 
 def _no_counts() -> NDArray[np.int64]:
@@ -37,7 +35,7 @@ class Network:
     """ART1 without scikit-learn: prototypes, with what they were learned from.
 
     `Network(settings, n_bits)` is untrained, and `fit` returns a new network. It takes rows of
-    `n_bits` bits: applying `vocabulary` or `settings.binarize` is left to the caller.
+    `n_bits` bits, into which `encode` turns a table.
     """
 
     settings: Settings
@@ -56,6 +54,8 @@ class Network:
     # Of the last call.
     labels: NDArray[np.int32] = field(default_factory=lambda: np.zeros(0, np.int32))
     history: list[dict[str, Any]] = field(default_factory=list)
+    # For columns of two values, those that are read as 0 and 1.
+    states: Coding = None
 
     @property
     def n_attributes(self) -> int:
@@ -71,7 +71,9 @@ class Network:
         progress: ProgressOption = None,
     ) -> Self:
         """Cluster binary rows anew, and count any classes `y` in each cluster."""
-        untrained = type(self)(self.settings, self.n_bits, self.names, self.vocabulary)
+        untrained = type(self)(
+            self.settings, self.n_bits, self.names, self.vocabulary, states=self.states
+        )
         with running(n_threads, progress) as runner:
             return untrained._fit_rows(self._pack(X, runner), y, runner)
 
@@ -108,10 +110,34 @@ class Network:
         )
 
     def _pack(self, X: Table, runner: _core.Runner) -> Rows:
-        rows = as_rows(X, runner)
-        if (width := rows_shape(rows)[1]) != self.n_bits:
-            raise InputError(f"the network takes rows of {self.n_bits} bits, not {width}")
-        return rows
+        other_width = "the network takes rows of {wanted} bits, not {found}"
+        return as_bits(matched(as_dataset(X), None, self.n_bits, other_width), None, runner)
+
+    @classmethod
+    def _for_table(cls, X: Table, settings: Settings, runner: _core.Runner) -> tuple[Self, Rows]:
+        """An untrained network that takes tables like this one, and its rows."""
+        data = as_dataset(X)
+        network = cls(settings, data.shape[1], data.names)
+        if settings.binarize is None and isinstance(data, Categories):
+            vocabulary = Vocabulary.of(data)
+            network = replace(network, n_bits=len(vocabulary), vocabulary=vocabulary)
+        elif settings.binarize is None:
+            rows, states = learn_bits(data, runner)
+            return replace(network, states=states), rows
+        return network, network._encode(data, runner)
+
+    def encode(self, X: Table) -> NDArray[np.uint8]:
+        """A table like that of training, as the bits that `fit` and `predict` take."""
+        with running(None) as runner:
+            return packed(self._encode(X, runner), runner).unpack(runner)
+
+    def _encode(self, X: Table, runner: _core.Runner, other_width: str = OTHER_WIDTH) -> Rows:
+        if self.vocabulary is not None:
+            return as_bits(Dataset.of_array(self.vocabulary.encode(X), None), None, runner)
+        data = matched(as_dataset(X), self.names, self.n_bits, other_width)
+        if self.settings.binarize is not None:
+            return bits_above(data, self.settings.binarize, runner)
+        return as_bits(data, self.states, runner)
 
     def _fit_each(
         self, rows: Rows, y: ArrayLike | None, settings: Sequence[Settings], runner: _core.Runner
@@ -209,18 +235,10 @@ class Network:
             if self.settings.match_tracking:
                 raise InputError("match tracking needs the classes of the rows")
             return self, np.zeros(n_rows, np.uint32)
-        given = np.asarray(y)
-        if given.shape != (n_rows,):
-            raise InputError(f"y must have a class for each of {n_rows} rows, not {given.shape}")
-        if given.dtype.kind == "f" and np.isnan(given).any():
-            raise InputError("the classes must be all text or all numbers, none missing")
-        try:
-            distinct = np.array(sorted({*given}), object) if given.dtype == object else given
-            widened = self.with_more_classes(distinct)
-        except TypeError:
-            raise InputError("the classes must be all text or all numbers, none missing") from None
+        classes, codes = encode_labels(y, n_rows)
+        widened = self.with_more_classes(classes)
         assert widened.classes is not None
-        return widened, np.searchsorted(widened.classes, given).astype(np.uint32)
+        return widened, np.searchsorted(widened.classes, classes).astype(np.uint32)[codes]
 
     def _after(self, fit: "_core.Fit", codes: NDArray[np.uint32], settings: Settings) -> Self:
         labels, n_classes = fit["labels"], self.counts.shape[1]
@@ -250,6 +268,7 @@ class Network:
     def from_state(cls, state: dict[str, Any]) -> Self:
         if isinstance(state["classes"], list):
             state["classes"] = np.array(state["classes"], object)
+        state["states"] = state.get("states") and tuple(map(tuple, state["states"]))
         network = cls(Settings(**state.pop("settings")), **state)
         n_classes = 1 if network.classes is None else len(network.classes)
         if network._all_counts.shape != (len(network.words) + 1, n_classes):

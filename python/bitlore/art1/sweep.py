@@ -8,9 +8,11 @@ from numpy.typing import ArrayLike, NDArray
 
 from bitlore._base.errors import InputError
 from bitlore._base.running import ProgressOption, running
-from bitlore.art1.network import Network, vocabulary_for
+from bitlore.art1.network import Network
 from bitlore.art1.settings import Settings
-from bitlore.data.converting import Table, as_rows, check_names, column_names, rows_shape
+from bitlore.data.converting import Table
+from bitlore.data.encoding import rows_shape
+from bitlore.data.labels import encode_labels
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -66,20 +68,15 @@ def sweep_vigilance(
         raise InputError("vigilances must hold at least one value")
     if test is not None and y is None:
         raise InputError("test rows need the classes of the training rows, y")
-    vocabulary = vocabulary_for(X, shared)
-    encode = vocabulary.encode if vocabulary else lambda X: X
     with running(n_threads, progress) as runner:
-        rows = as_rows(encode(X), runner, threshold=shared.binarize)
-        n_bits = rows_shape(rows)[1]
+        untrained, rows = Network._for_table(X, shared, runner)
         if test is not None:
-            check_names(test[0], None if vocabulary else column_names(X))
-            test_rows = as_rows(encode(test[0]), runner, threshold=shared.binarize)
-            if rows_shape(test_rows) != (np.size(test[1]), n_bits):
-                raise InputError(f"each test row must have {n_bits} columns and one class")
-        networks = Network(shared, n_bits)._fit_each(rows, y, settings, runner)
+            test_rows = untrained._encode(test[0], runner)
+            test_classes, _ = encode_labels(np.ravel(test[1]), rows_shape(test_rows)[0])
+        networks = untrained._fit_each(rows, y, settings, runner)
         if test is not None:
             # This refuses classes of another type, which could never be right.
-            networks[0].with_more_classes(np.unique(test[1]))
+            networks[0].with_more_classes(test_classes)
         accuracy = [each.n_in_majority / max(1, each.sizes.sum()) for each in networks]
         test_accuracy = test and [
             np.mean(

@@ -13,7 +13,9 @@ from numpy.typing import ArrayLike, NDArray
 from bitlore import _core, _saving
 from bitlore._base.errors import InputError
 from bitlore._base.running import running
-from bitlore.data.converting import Table, as_bits, as_counts, check_names, column_names
+from bitlore.data.converting import Table, as_dataset, matched
+from bitlore.data.dataset import Dataset
+from bitlore.data.encoding import Coding, as_bits, decode, fitting_rows, learn_bits, packed
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -40,6 +42,7 @@ class Basis(_saving.SavedValue):
     Attributes:
         operators: Tuples of column indices. A search lists the most biased first.
         names: The columns' names, or None.
+        states: For each column, the values that are read as 0 and 1; or None for plain bits.
         n_rows: The rows counted, weights included; 0 if there are no counts.
         method: The search that ran: "exhaustive", "fixed", "varying" or "thorough"; or None.
         max_order: That search's order, if it has one.
@@ -57,6 +60,7 @@ class Basis(_saving.SavedValue):
         operators: Iterable[Iterable[int]],
         *,
         names: Iterable[str] | None = None,
+        states: Iterable[Iterable[Any]] | None = None,
         counts: Iterable[int] | None = None,
         n_rows: int = 0,
     ) -> None:
@@ -72,6 +76,9 @@ class Basis(_saving.SavedValue):
         self.names = None if names is None else tuple(map(str, names))
         if self.names is not None and len(self.names) != len(self):
             raise InputError(f"there are {len(self.names)} names for {len(self)} variables")
+        self.states: Coding = None if states is None else tuple(map(tuple, states))
+        if self.states is not None and len(self.states) != len(self):
+            raise InputError(f"states must hold the values of each of {len(self)} variables")
         if self._counts is not None:
             self._counts.flags.writeable = False
             values = self._counts.tolist()
@@ -125,17 +132,22 @@ class Basis(_saving.SavedValue):
     def transform(self, X: Table, *, n_threads: int | None = None) -> NDArray[np.uint8]:
         """Rewrite binary rows in this basis, as 0 and 1: column i is operator i."""
         with running(n_threads) as runner:
-            return self._linear.transform(self._pack(X, runner), runner).unpack(runner)
+            bits, _ = self._pack(self._matched(X), runner, may_learn=self._counts is None)
+            return self._linear.transform(bits, runner).unpack(runner)
 
-    def inverse_transform(self, Z: Table, *, n_threads: int | None = None) -> NDArray[np.uint8]:
-        """Undo `transform`."""
-        return self.inverse.transform(Z, n_threads=n_threads)
+    def inverse_transform(self, Z: Table, *, n_threads: int | None = None) -> NDArray[Any]:
+        """Undo `transform`. If the columns had `states`, those come back."""
+        with running(n_threads) as runner:
+            bits, _ = self.inverse._pack(self.inverse._matched(Z), runner, may_learn=False)
+            return decode(self.inverse._linear.transform(bits, runner).unpack(runner), self.states)
 
     def rescore(self, X: Table, weights: ArrayLike | None = None) -> Basis:
         """The same operators in the same order, with their counts on other data."""
+        data = self._matched(fitting_rows(X, weights))
         with running(None) as runner:
-            scores = _core.score(self._pack(X, runner), as_counts(weights), self._linear, runner)
-        return Basis(**scores, names=self.names or column_names(X))
+            bits, states = self._pack(data, runner, may_learn=True)
+            scores = _core.score(bits, data.weights, self._linear, runner)
+        return Basis(**scores, names=self.names or data.names, states=states)
 
     def plot(self, *, ax: Where = None) -> Figure:
         """Draw which variables each operator joins, beside its bias. Needs `bitlore[plot]`."""
@@ -146,14 +158,19 @@ class Basis(_saving.SavedValue):
         title = f"Log-likelihood {self.log_likelihood_per_row:.4f} per row"
         return plot_basis(self.operators, self.names, self.bias, title, ax=ax)
 
-    def _pack(self, X: Table, runner: _core.Runner) -> _core.Bits:
-        bits = as_bits(X, runner, self._check_width)
-        check_names(X, self.names)
-        return bits
+    def _matched(self, X: Table) -> Dataset:
+        other_width = "the basis has {wanted} variables, but the data has {found}"
+        return matched(as_dataset(X), self.names, len(self), other_width)
 
-    def _check_width(self, n_columns: int) -> None:
-        if n_columns != len(self):
-            raise InputError(f"the basis has {len(self)} variables, but the data has {n_columns}")
+    def _pack(
+        self, data: Dataset, runner: _core.Runner, *, may_learn: bool
+    ) -> tuple[_core.Bits, Coding]:
+        """With `may_learn`, a basis without states takes those of the data."""
+        if may_learn and self.states is None:
+            rows, states = learn_bits(data, runner)
+        else:
+            rows, states = as_bits(data, self.states, runner), self.states
+        return packed(rows, runner), states
 
     def __len__(self) -> int:
         return len(self.operators)
@@ -176,6 +193,7 @@ class Basis(_saving.SavedValue):
         return {
             "operators": self.operators,
             "names": self.names,
+            "states": self.states,
             "counts": None if self._counts is None else self._counts.tolist(),
             "n_rows": self.n_rows,
             "method": self.method,
@@ -186,7 +204,8 @@ class Basis(_saving.SavedValue):
 
     @classmethod
     def _from_state(cls, state: dict[str, Any]) -> Self:
-        basis = cls(**{key: state[key] for key in ("operators", "names", "counts", "n_rows")})
+        given = {key: state[key] for key in ("operators", "names", "counts", "n_rows")}
+        basis = cls(**given, states=state.get("states"))
         basis.method, basis.max_order = state["method"], state["max_order"]
         basis.is_optimal = state["is_optimal"]
         basis._passes = [tuple(step) for step in state["passes"]]

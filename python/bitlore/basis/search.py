@@ -18,7 +18,8 @@ from bitlore._base.arguments import (
 from bitlore._base.errors import InputError
 from bitlore._base.running import ProgressOption, running
 from bitlore.basis.model import Basis
-from bitlore.data.converting import Table, as_bits, as_counts, column_names
+from bitlore.data.converting import Table
+from bitlore.data.encoding import fitting_rows, learn_bits, packed
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -44,8 +45,8 @@ def best_basis(
     """Find the basis of parity operators whose independent model fits binary data best.
 
     Args:
-        X: Rows of 0 and 1, or of -1 and +1, with up to 1,024 columns: a `Dataset`, an array,
-            nested lists, a pandas or polars frame, or a sparse matrix.
+        X: Up to 1,024 columns of two values each, such as 0 and 1 or no and yes: a `Dataset`, an
+            array, nested lists, a pandas, polars or Arrow table, or a sparse matrix.
         method: "exhaustive" weighs every operator, and "fixed" those of up to `max_order` columns.
             "varying" repeats a fixed search in the basis found, until the basis stays. "auto" is
             exhaustive up to 26 variables, and above that pools varying searches at order 3 and at
@@ -75,8 +76,11 @@ def best_basis(
     thorough = (effort, stream_seed(seed)) if method == "thorough" else None
     if method in ("fixed", "varying"):
         max_order = max_order or DEFAULT_ORDER
+    data = fitting_rows(X, weights)
+    _core.check_basis_width(data.shape[1])
     with running(n_threads, progress) as runner, ExitStack() as stack:
-        bits, counts = as_bits(X, runner, _core.check_basis_width), as_counts(weights)
+        unpacked, states = learn_bits(data, runner)
+        bits, counts = packed(unpacked, runner), data.weights
         shards = None
         if executor is not None:
             # Imported here, since few calls need concurrent.futures.
@@ -93,7 +97,7 @@ def best_basis(
             bits, counts, (method, max_order, thorough), max_hours, shards, runner
         )
 
-    basis = Basis(**found["scores"], names=column_names(X))
+    basis = Basis(**found["scores"], names=data.names, states=states)
     basis.method, basis.max_order = found["method"], found["max_order"]
     basis.is_optimal, basis._passes = found["is_optimal"], found["passes"]
     if (error := found["error"]) is not None:

@@ -14,7 +14,7 @@ from bitlore._base.running import ProgressOption
 from bitlore._saving import Saved
 from bitlore.basis.model import Basis
 from bitlore.basis.search import best_basis
-from bitlore.data.converting import Table, column_names
+from bitlore.data.converting import Table, as_dataset, column_names, matched
 
 
 class BasisTransformer(Saved, TransformerMixin, BaseEstimator):  # type: ignore[misc]
@@ -69,12 +69,11 @@ class BasisTransformer(Saved, TransformerMixin, BaseEstimator):  # type: ignore[
         check_is_fitted(self)
         return self.basis_.transform(X, n_threads=self.n_threads)
 
-    def inverse_transform(self, X: Table) -> NDArray[np.uint8]:
+    def inverse_transform(self, X: Table) -> NDArray[Any]:
         check_is_fitted(self)
-        if names := column_names(X):
-            expected = tuple(self.get_feature_names_out())
-            if names != expected and sorted(names) == sorted(expected):
-                raise InputError("the columns must be in the order of get_feature_names_out()")
+        expected = self.basis_.operator_names
+        if sorted(column_names(X) or ()) == sorted(expected):
+            X = matched(as_dataset(X), expected, len(expected), "")
         return self.basis_.inverse_transform(X, n_threads=self.n_threads)
 
     def get_feature_names_out(self, input_features: ArrayLike | None = None) -> NDArray[np.object_]:

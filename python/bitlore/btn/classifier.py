@@ -19,7 +19,7 @@ from bitlore._base.running import ProgressOption, reporting
 from bitlore._saving import Saved, from_bytes
 from bitlore.btn.arguments import draw_seed
 from bitlore.btn.devices import Device, find_device, moved
-from bitlore.btn.inputs import Inputs, encode_labels
+from bitlore.btn.inputs import Inputs, classes_of
 from bitlore.btn.nn.native import using_threads
 from bitlore.btn.nn.networks import Network
 from bitlore.btn.train import fitting, prediction
@@ -121,7 +121,7 @@ class BTNClassifier(Saved, ClassifierMixin, BaseEstimator):  # type: ignore[misc
         """Train a new network, or go on from `checkpoint`. A failure leaves the earlier fit."""
         inputs, device = Inputs.of(X), find_device(self.device)
         shape = inputs.values.shape
-        classes, labels = encode_labels(y, shape[0])
+        classes, labels = classes_of(y, shape[0])
         recipe, seed = resolve_recipe(self.get_params(), shape), draw_seed(self.random_state)
         network = recipe.build(shape[1:], len(classes), seeded(seed, 0))
         scaling = Scaling.fit(inputs, self.scale)
@@ -226,8 +226,8 @@ class BTNClassifier(Saved, ClassifierMixin, BaseEstimator):  # type: ignore[misc
 
     def _prepare(self, X: Table, device: torch.device) -> tuple[Network, Rows]:
         check_is_fitted(self)
-        inputs = Inputs.of(X)
-        inputs.check_like(self.network_.shape, self._model.names)
+        inputs = Inputs.of(X, self._model.names)
+        inputs.check_shape(self.network_.shape)
         return moved(self.network_, device), self._model.scaling.apply(inputs, device)
 
     def _prepare_one(self, x: Table) -> tuple[Network, torch.Tensor]:

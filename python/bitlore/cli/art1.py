@@ -15,12 +15,11 @@ import bitlore
 from bitlore._base.arguments import check_image_shape, random_generator
 from bitlore._base.files import all_or_nothing
 from bitlore._base.text import share_text
-from bitlore.art1 import Network, Settings, patterns
-from bitlore.cli import common, tables
+from bitlore.art1 import Network, Settings
+from bitlore.cli import common, patterns, tables
 from bitlore.cli.confusion import confusion, confusion_lines
 from bitlore.cli.report import Report
-from bitlore.data.categories import spell
-from bitlore.data.vocabulary import match_columns
+from bitlore.data.cells import spell
 from bitlore.originals.art1_files import ResultFiles, passes_table, totals
 from bitlore.originals.art1_noise import add_noise
 
@@ -146,32 +145,27 @@ def _check_options(options: Namespace, files: ResultFiles) -> Settings:
 
 
 def _read_training(options: Namespace, settings: Settings) -> tuple[Network, _Patterns]:
-    table, classes = tables.read_table(options.train, options)
-    is_numeric = options.binary or options.binarize is not None
-    fault = None if is_numeric or options.categorical else patterns.first_not_binary(table)
-    if fault and patterns.is_nearly_binary(table, may_hold_classes=classes is None):
-        hint = "" if classes is not None else "name a column of classes with -s, "
-        raise bitlore.InputError(
-            f"{fault}, though nearly all is binary; {hint}correct it, or pass --categorical"
-        )
-    if fault:
-        common.note_on_success(options, f"{fault}, so every column is read as categories.")
-    vocabulary = bitlore.Vocabulary.of(table) if fault or options.categorical else None
-    if vocabulary:
+    table, classes = tables.read_table(options.train, options, None, is_training=True)
+    if patterns.holds_categories(table, options, may_hold_classes=classes is None):
+        vocabulary = bitlore.Vocabulary.of(table)
+        network = Network(settings, len(vocabulary), table.names, vocabulary)
         bits, _ = tables.encode(table, vocabulary, options)
     else:
-        bits = patterns.as_binary(table, settings.binarize)
+        network = Network(settings, table.shape[1], table.names)
+        bits = network.encode(table)
     facts = {"file": str(options.train), "n_rows": len(bits), "n_bits": bits.shape[1]}
-    return Network(settings, bits.shape[1], table.names, vocabulary), _Patterns(
-        bits, classes, facts
-    )
+    return network, _Patterns(bits, classes, facts)
 
 
 def _read_test(options: Namespace, network: Network, train: _Patterns | None) -> _Patterns:
     like = network.vocabulary or bitlore.Vocabulary([["0", "1"]], network.names)
-    table, classes = tables.read_table(options.test, options, like)
+    table, classes = tables.read_table(options.test, options, like, is_training=False)
     n_attributes = network.n_attributes
-    if classes is None and table.shape[1] == n_attributes + 1:
+    if (
+        classes is None
+        and table.shape[1] == n_attributes + 1
+        and not (table.names and network.names)
+    ):
         raise bitlore.InputError(
             f"{options.test}: the rows have one column more than the {n_attributes} attributes of "
             "training; if it holds classes, name it with -s"
@@ -179,8 +173,7 @@ def _read_test(options: Namespace, network: Network, train: _Patterns | None) ->
     if network.vocabulary:
         bits, n_unseen = tables.encode(table, network.vocabulary, options)
     else:
-        order = np.argsort(match_columns(table, network.names, network.n_bits))
-        bits, n_unseen = patterns.as_binary(table, network.settings.binarize).take(order, axis=1), 0
+        bits, n_unseen = network.encode(table), 0
     known = train.classes if train else network.classes
     if classes is not None and known is not None:
         # The same class may be spelled in another case, or be a number in a saved network.

@@ -9,12 +9,12 @@ import bitlore
 from bitlore._base.files import about, all_or_nothing, without_compression
 from bitlore._base.text import table_lines
 from bitlore.basis.search import DEFAULT_ORDER
-from bitlore.cli import common
+from bitlore.cli import common, tables
 from bitlore.cli.report import INTERRUPTED, SHORT_TABLE_ROWS, Report
 
 
 def add_arguments(parser: common.Parser) -> None:
-    common.add_data_options(parser)
+    tables.add_data_options(parser)
     add = parser.add_argument
     add("--out", type=Path, default="OUTPUT", metavar="DIR", help="for results (default: OUTPUT)")
     add("--trace", action="store_true", help="also write the state after each order of each pass")
@@ -48,7 +48,7 @@ def files(options: Namespace) -> common.Files:
 def run(options: Namespace) -> Report:
     common.check_outputs(options, options.file)
     common.check_folder(options.out)
-    data = common.read_data(options)
+    data = tables.read_data(options)
     flags = {
         "exhaustive": options.exhaustive,
         "fixed": options.fix_k,
@@ -72,7 +72,9 @@ def run(options: Namespace) -> Report:
 
 
 def _write_and_report(basis: bitlore.Basis, data: bitlore.Dataset, options: Namespace) -> Report:
-    name, run_options = without_compression(options.file).stem, common.run_options(options)
+    name = "stdin" if str(options.file) == "-" else without_compression(options.file).stem
+    run_options = common.run_options(options)
+    tables.note_states(options, basis)
     with all_or_nothing():
         prefix = bitlore.write_basis_files(
             basis, data, options.out, name, trace=options.trace, **run_options

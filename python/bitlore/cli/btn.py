@@ -18,7 +18,7 @@ from bitlore._base.text import share_text, table_lines
 from bitlore.cli import common, tables
 from bitlore.cli.confusion import confusion, confusion_lines
 from bitlore.cli.report import SHORT_TABLE_ROWS, Report, show
-from bitlore.data.categories import spell
+from bitlore.data.cells import spell
 
 if TYPE_CHECKING:
     from bitlore.btn.classifier import BTNClassifier
@@ -104,7 +104,7 @@ def run(options: Namespace) -> Report:
 
 def _train(options: Namespace) -> Report:
     """Train a classifier and save it. --plot draws its learning curves."""
-    from bitlore.btn.inputs import encode_labels
+    from bitlore.btn.inputs import classes_of
     from bitlore.cli.examples import read, require_labels
 
     options.save = options.save or _free_name(options.data)
@@ -126,7 +126,7 @@ def _train(options: Namespace) -> Report:
     X, y = read(options.data, "train", options, options.shape, labels=options.labels)
     y = require_labels(options.data, y)
     with about(options.data):
-        encode_labels(y, len(y))
+        classes_of(y, len(y))
     if options.test:
         test_X, test_y = read(options.test, "test", options, X.values.shape[1:], X.names)
         test_y = require_labels(options.test, test_y)

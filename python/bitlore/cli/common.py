@@ -67,29 +67,6 @@ def shape(text: str) -> tuple[int, int]:
     return int(sides[1]), int(sides[2])
 
 
-def add_header_options(parser: ArgumentParser) -> None:
-    add = parser.add_argument
-    add("--header", action="store_true", default=None, help="the table's first line holds names")
-    add("--no-header", action="store_false", dest="header", help="it does not (default: detect)")
-
-
-def add_data_options(parser: Parser) -> None:
-    add = parser.add_input
-    add("file", type=Path, metavar="FILE", help="digit lines, CSV, TSV or .npy; also .gz and .xz")
-    add("n", type=count, nargs="?", metavar="N", help="keep only the first N columns")
-    add_header_options(parser)
-
-
-def read_data(options: Namespace) -> bitlore.Dataset:
-    progress = run_options(options)["progress"]
-    data = bitlore.read_data(options.file, options.n, header=options.header, progress=progress)
-    if data.has_row_labels:
-        note_on_success(
-            options, "The unnamed first column was read as row labels, not as a variable."
-        )
-    return data
-
-
 def add_shared_options(parser: ArgumentParser, *, has_plot: bool = True) -> None:
     group = parser.add_argument_group("shared options")
     group.add_argument("--json", action="store_true", help="print one JSON object, not a table")

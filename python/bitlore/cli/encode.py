@@ -28,7 +28,7 @@ def run(options: Namespace) -> Report:
     vocabulary = getattr(vocabulary, "vocabulary_", vocabulary)
     if options.vocabulary and not isinstance(vocabulary, bitlore.Vocabulary):
         raise bitlore.InputError(f"{options.vocabulary}: holds no vocabulary")
-    table, classes = tables.read_table(options.input, options, vocabulary)
+    table, classes = tables.read_table(options.input, options, vocabulary, is_training=False)
     vocabulary = vocabulary or bitlore.Vocabulary.of(table)
     bits, n_unseen = tables.encode(table, vocabulary, options)
 

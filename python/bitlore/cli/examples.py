@@ -13,10 +13,12 @@ from numpy.typing import NDArray
 
 from bitlore._base.errors import InputError
 from bitlore._base.files import about
-from bitlore.btn.inputs import Inputs, parse_number
+from bitlore.btn.inputs import Inputs
 from bitlore.cli import tables
 from bitlore.data.categories import Categories
+from bitlore.data.cells import parse
 from bitlore.data.examples import holds_arrays, read_examples
+from bitlore.data.vocabulary import Vocabulary
 
 _CLASS_NAMES = ("class", "label", "target", "y")
 
@@ -31,24 +33,25 @@ def read(
 ) -> tuple[Inputs, NDArray[Any] | None]:
     """Inputs, and their labels if there are any. `shape` and `names` are what a model expects."""
     if holds_arrays(path):
+        if tables.chooses_cells(options):
+            raise InputError(f"{path}: the options for reading a table do not apply to arrays")
         X, y = read_examples(path, part, labels)
         with about(path):
             inputs = replace(Inputs.of(X), locate=lambda row, at: f"{path}: row {row}, value {at}")
     elif labels:
         raise InputError(f"{path}: a table holds its own labels; name their column with -s")
     else:
-        table, y = tables.read_table(path, options)
+        like = Vocabulary([], names) if names else None
+        table, y = tables.read_table(path, options, like, is_training=part == "train")
         column = _class_column(table, shape, names) if options.class_column is None else None
         if column is not None:
-            attributes, y = table.split(column)
-            tables.check_classes(table, column, y)
-            table = attributes
-        inputs, y = Inputs.of_text(table, names), None if y is None else _whole_if_all_are(y)
+            table, y = tables.split_classes(table, column)
+        inputs, y = Inputs.of(table, names), None if y is None else _whole_if_all_are(y)
     if shape:
         with about(path):
             if inputs.values.ndim == 2 and len(shape) == 2:
                 inputs = inputs.as_images(shape)
-            inputs.check_like(shape, names)
+            inputs.check_shape(shape)
     return inputs, y
 
 
@@ -68,7 +71,7 @@ def _class_column(
     names = table.names or ()
     for is_marked in (
         (name.lower() in _CLASS_NAMES for name in names),
-        (_holds_only_words(texts) for texts in table.values),
+        map(_holds_only_words, parse(table.states)),
         (bool(known) and name not in (known or ()) for name in names),
     ):
         if len(marked := np.flatnonzero(list(is_marked))) == 1:
@@ -76,8 +79,8 @@ def _class_column(
     return None
 
 
-def _holds_only_words(texts: Sequence[str]) -> bool:
-    return any(texts) and all(parse_number(text) is None for text in texts if text)
+def _holds_only_words(values: Sequence[Any]) -> bool:
+    return {*map(type, values)} - {type(None)} == {str}
 
 
 def _whole_if_all_are(labels: NDArray[Any]) -> NDArray[Any]:

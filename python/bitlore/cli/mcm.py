@@ -5,13 +5,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 import bitlore
 from bitlore._base.arguments import check_image_shape
 from bitlore._base.files import about, all_or_nothing
 from bitlore._base.text import table_lines
-from bitlore.cli import common
+from bitlore.cli import common, tables
 from bitlore.cli.report import Report, finite_or_none
 from bitlore.mcm.search import BASES, METHODS
 
@@ -33,7 +31,7 @@ def _components(text: str) -> list[list[int]]:
 
 
 def add_arguments(parser: common.Parser) -> None:
-    common.add_data_options(parser)
+    tables.add_data_options(parser)
     add = parser.add_argument
     add("--basis", metavar="auto|original|best|FILE", help="the variables (default: auto)")
     add("--n-states", type=common.count, default=2, metavar="Q", help="of each column (default: 2)")
@@ -56,15 +54,9 @@ def run(options: Namespace) -> Report:
         loaded = bitlore.load(basis_file)
         if not isinstance(basis := getattr(loaded, "basis", loaded), bitlore.Basis):
             raise bitlore.InputError(f"{basis_file}: holds no basis")
-    data = common.read_data(options)
+    data = tables.read_data(options)
     if options.shape:
         check_image_shape(options.shape, data.shape[1])
-    if (largest := int(np.max(data[:]))) >= options.n_states > 1:
-        place = data.locate(*divmod(int(np.argmax(data[:])), data.shape[1]))
-        raise bitlore.InputError(
-            f"{place} holds {largest}, but there are {options.n_states} states, from 0; "
-            f"if that is right, pass --n-states {largest + 1}"
-        )
     with about(options.file, bitlore.LimitError):
         if options.components:
             model = bitlore.fit_mcm(
@@ -74,6 +66,7 @@ def run(options: Namespace) -> Report:
             model = bitlore.best_mcm(
                 data, basis, options.method, options.n_states, **common.run_options(options)
             )
+    tables.note_states(options, model.basis)
     with all_or_nothing():
         common.save_and_plot(model, options, lambda: model.plot(data, options.shape))
     return Report(_values(model), lambda: _table(model))

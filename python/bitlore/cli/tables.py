@@ -1,6 +1,7 @@
-"""The options and the reading that `art1`, `btn` and `encode` share."""
+"""The options for data files, and reading them as the commands do."""
 
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,46 @@ from numpy.typing import NDArray
 import bitlore
 from bitlore._base.files import about
 from bitlore.cli import common
+from bitlore.data.converting import matched
+from bitlore.data.vocabulary import OTHER_WIDTH
+
+_CHOICES = ("columns", "drop", "keep", "skip_rows", "sep", "encoding", "missing", "sheet")
+
+
+def _words(text: str) -> list[str]:
+    return [word.strip() for word in text.split(",")]
+
+
+def _rows(text: str) -> int | list[int]:
+    if not all(word.isdecimal() for word in _words(text.removesuffix(","))):
+        raise ArgumentTypeError(f"expected a number of rows, or a list such as 1,2, not {text!r}")
+    return [int(word) for word in _words(text) if word] if "," in text else int(text)
+
+
+def _add_reading_options(parser: ArgumentParser) -> None:
+    add = parser.add_argument_group("reading", "By default the file decides.").add_argument
+    add("--header", action="store_true", default=None, help="the table's first line holds names")
+    add("--no-header", action="store_false", dest="header", help="it does not")
+    for flag, metavar, text in (
+        ("--columns", "A,B", "read only these columns: names, or indices from 0"),
+        ("--drop", "A,B", "leave these columns out"),
+        ("--keep", "A,B", "read these even if they look like row labels"),
+        ("--missing", "M,N", "more marks of a missing value, such as --missing=-9,refused"),
+    ):
+        add(flag, type=_words, action="extend", metavar=metavar, help=text)
+    add("--skip-rows", type=_rows, metavar="N", help="the first N rows, or a list from 0: 1,2")
+    add("--sep", metavar="C", help="the character between cells, or tab or space")
+    add("--encoding", metavar="NAME", help="of the text, such as cp1250")
+    add("--sheet", metavar="NAME", help="of a workbook; or the array in a .mat or .npz file")
+    add("--ignore-case", action="store_true", default=None, help="Aa and aa are one value")
+    add("--match-case", action="store_false", dest="ignore_case", help="they are two")
+
+
+def add_data_options(parser: common.Parser) -> None:
+    add = parser.add_input
+    add("file", type=Path, metavar="FILE", help="text, ARFF, .xlsx, .mat, .npy or .npz; or -")
+    add("n", type=common.count, nargs="?", metavar="N", help="keep only the first N columns")
+    _add_reading_options(parser)
 
 
 def add_table_options(parser: ArgumentParser) -> None:
@@ -22,59 +63,93 @@ def add_table_options(parser: ArgumentParser) -> None:
         metavar="COLUMN",
         help="the column of classes: 1 is the first (the default), -1 the last; or its name",
     )
-    common.add_header_options(parser)
-    add = parser.add_argument
-    add("--ignore-case", action="store_true", default=None, help="Aa and aa are one value")
-    add("--match-case", action="store_false", dest="ignore_case", help="they are two")
+    _add_reading_options(parser)
+
+
+def chooses_cells(options: Namespace) -> bool:
+    return any(getattr(options, name) is not None for name in _CHOICES)
+
+
+def _reading_options(options: Namespace) -> dict[str, Any]:
+    given = {name: getattr(options, name) for name in (*_CHOICES, "header", "ignore_case")}
+    return given | {"progress": common.run_options(options)["progress"]}
+
+
+def _remark(options: Namespace, path: Path, notes: Sequence[str]) -> None:
+    for note in notes:
+        common.note_on_success(options, f"{path}: {note}.")
+
+
+def read_data(options: Namespace) -> bitlore.Dataset:
+    data = bitlore.read_data(options.file, options.n, **_reading_options(options))
+    _remark(options, options.file, data.notes)
+    return data.without_empty_rows()
+
+
+def note_states(options: Namespace, basis: bitlore.Basis) -> None:
+    """Say what the numbers in the results stand for."""
+    if basis.states:
+        lists = "; ".join(", ".join(map(str, own)) for own in dict.fromkeys(basis.states))
+        _remark(options, options.file, [f"the states from 0 up stand for {lists:.200}"])
 
 
 def read_table(
-    path: Path, options: Namespace, like: bitlore.Vocabulary | None = None
+    path: Path, options: Namespace, like: bitlore.Vocabulary | None, *, is_training: bool
 ) -> tuple[bitlore.Categories, NDArray[Any] | None]:
     """A file's attributes, and its classes if the options name their column."""
-    progress = common.run_options(options)["progress"]
-    table = bitlore.read_categories(
-        path,
-        options.header,
-        ignore_case=options.ignore_case,
-        like=like,
-        progress=progress,
-    )
-    if table.names and options.header is None:
-        common.note_on_success(
-            options, f"{path}: the columns are named {', '.join(table.names):.60}"
-        )
-    if table.has_row_labels:
-        common.note_on_success(options, f"{path}: the unnamed first column was read as row labels.")
     column = options.class_column
     with suppress(TypeError, ValueError):
         column = int(column)
-    # There are no classes for the original encoder's 0, nor in a file of just the attributes.
-    if not column or (like and like.names and table.names == like.names):
+    # The original encoder's 0 means no classes.
+    wanted = [column - (column > 0) if isinstance(column, int) else column] if column else []
+    reading = _reading_options(options)
+    reading.update(keep=[*(options.keep or ()), *wanted], like=like)
+    table = bitlore.read_categories(path, **reading)
+    if table.names and options.header is None:
+        _remark(options, path, [f"the columns are named {', '.join(table.names):.60}"])
+    _remark(options, path, table.notes)
+    # Otherwise each row of the file gets a row of the result.
+    table = table.without_empty_rows() if is_training else table
+    # There are no classes in a file of just the attributes.
+    if not wanted or (like and like.names and table.names == like.names):
         return table, None
-    position = column - (column > 0) if isinstance(column, int) else column
-    with about(path):
-        if isinstance(column, int) and abs(column) > table.shape[1]:
-            raise bitlore.InputError(f"-s is {column}, but the rows have {table.shape[1]} columns")
-        attributes, classes = table.split(position)
-        if attributes.shape[1] == 0:
-            raise bitlore.InputError("the rows have no column but the class")
-    check_classes(table, position, classes)
-    return attributes, classes
+    counted = table.source.counted
+    try:
+        if isinstance(column, int):
+            position = [*(table.source.columns or ())].index(counted[wanted[0]])
+        else:
+            position = [name.casefold() for name in table.names or ()].index(column.casefold())
+            position = (
+                table.names.index(column) if table.names and column in table.names else position
+            )
+    except (IndexError, ValueError):
+        found = (
+            f"the rows have {len(counted)} columns"
+            if isinstance(column, int)
+            else "no column has that name"
+        )
+        raise bitlore.InputError(f"{path}: -s is {column!r}, but {found}") from None
+    return split_classes(table, position)
 
 
-def check_classes(table: bitlore.Categories, position: int | str, classes: NDArray[Any]) -> None:
-    """Refuse an empty cell in the table's column of classes."""
+def split_classes(
+    table: bitlore.Categories, column: int
+) -> tuple[bitlore.Categories, NDArray[Any]]:
+    if table.shape[1] == 1:
+        raise bitlore.InputError(f"{table.path}: the rows have no column but the class")
+    table = table.without_empty_rows()
+    attributes, classes = table.split(column)
     if (is_empty := classes == "").any():
-        at = position if isinstance(position, int) else (table.names or ()).index(position)
-        place = table.locate(int(is_empty.argmax()), at % table.shape[1])
+        place = table.locate(int(is_empty.argmax()), column)
         raise bitlore.InputError(f"{place}: the class is empty")
+    return attributes, classes
 
 
 def encode(
     table: bitlore.Categories, vocabulary: bitlore.Vocabulary, options: Namespace
 ) -> tuple[NDArray[np.uint8], int]:
     """The table as bits, and how many of its values the vocabulary lacks."""
+    table = matched(table, vocabulary.names, len(vocabulary.values), OTHER_WIDTH)
     with about(table.path or "", bitlore.LimitError):
         bits = vocabulary.encode(table)
     n_unseen = table.codes.size - int(np.count_nonzero(bits))

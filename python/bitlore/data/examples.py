@@ -1,10 +1,8 @@
 """Inputs and labels from IDX and NumPy files."""
 
-import io
 import math
 import re
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,6 +12,7 @@ from numpy.typing import NDArray
 from bitlore._base.arguments import check_choice
 from bitlore._base.errors import InputError
 from bitlore._base.files import PathLike, reading, without_compression
+from bitlore.data.containers import load_numpy
 
 _IDX_TYPES = {0x08: "u1", 0x09: "i1", 0x0B: ">i2", 0x0C: ">i4", 0x0D: ">f4", 0x0E: ">f8"}
 _IDX_NAME = re.compile(r"idx\d|ubyte|\.idx$", re.IGNORECASE)
@@ -49,8 +48,9 @@ def read_examples(path: PathLike, part: str = "train", labels: PathLike | None =
     if path.is_dir():
         path = _find_images(path, part)
     if without_compression(path).suffix.lower() == ".npz":
-        with _numpy_file(path) as arrays:
-            X, y = _pick_arrays(arrays, part)
+        with reading(path) as stream:
+            arrays = load_numpy(stream.read())
+            X, y = _pick_arrays(arrays, part) if isinstance(arrays, dict) else (arrays, None)
     else:
         X, labels = _read_array(path), labels or _find_labels(path)
     if X.ndim < 2:
@@ -90,11 +90,9 @@ def _find_labels(images: Path) -> Path | None:
 
 
 def _read_array(path: PathLike) -> NDArray[Any]:
-    if without_compression(path).suffix.lower() == ".npy":
-        with _numpy_file(path) as array:
-            return np.asarray(array)
     with reading(path) as stream:
-        return _parse_idx(stream.read())
+        is_numpy = without_compression(path).suffix.lower() == ".npy"
+        return np.asarray((load_numpy if is_numpy else _parse_idx)(stream.read()))
 
 
 def _parse_idx(content: bytes) -> NDArray[Any]:
@@ -112,22 +110,6 @@ def _parse_idx(content: bytes) -> NDArray[Any]:
     return (
         np.frombuffer(content, dtype, offset=start).astype(dtype.newbyteorder("=")).reshape(shape)
     )
-
-
-@contextmanager
-def _numpy_file(path: PathLike) -> Iterator[Any]:
-    with reading(path) as stream:
-        content = io.BytesIO(stream.read())
-        try:
-            yield np.load(content, allow_pickle=False)
-        except InputError:
-            raise
-        # A damaged file can fail anywhere in zipfile or NumPy.
-        except Exception as error:
-            cause = str(error).split(". ")[0]
-            raise InputError(
-                f"cannot be read as NumPy arrays of numbers or text ({cause})"
-            ) from None
 
 
 def _pick_arrays(arrays: Mapping[str, NDArray[Any]], part: str) -> Examples:

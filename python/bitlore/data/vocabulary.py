@@ -6,11 +6,14 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from bitlore._base.errors import InputError, LimitError
+from bitlore._base.errors import LimitError
 from bitlore._saving import SavedValue
-from bitlore.data.categories import Categories, as_categories
-from bitlore.data.converting import Table
+from bitlore.data.categories import Categories
+from bitlore.data.cells import MISSING_MARKS, spell
+from bitlore.data.codes import recode
+from bitlore.data.converting import Table, as_dataset, match_columns
 
+OTHER_WIDTH = "the rows have {found} attributes, but training had {wanted}"
 _MOST_CELLS = 2**32
 _CELLS_PER_STEP = 1 << 17
 _UNSEEN = -1
@@ -31,8 +34,8 @@ class Vocabulary(SavedValue):
     @classmethod
     def of(cls, X: Table) -> Self:
         """The values of a table, in order of first appearance."""
-        table = as_categories(X)
-        return cls(table.values, table.names)
+        table = Categories.of(as_dataset(X))
+        return cls(table.states, table.names)
 
     def __len__(self) -> int:
         """The number of bits."""
@@ -53,7 +56,7 @@ class Vocabulary(SavedValue):
 
     def encode(self, X: Table) -> NDArray[np.uint8]:
         """A table as bits. A value that the vocabulary lacks sets none."""
-        table = as_categories(X)
+        table = as_dataset(X)
         if len(table) * len(self) > _MOST_CELLS:
             column = max(range(len(self.values)), key=lambda column: len(self.values[column]))
             name = repr(self.names[column]) if self.names else f"number {column + 1}"
@@ -73,22 +76,26 @@ class Vocabulary(SavedValue):
 
     def indices(self, X: Table) -> NDArray[np.int32]:
         """The bit that each cell sets, or -1 for a value that the vocabulary lacks."""
-        table = as_categories(X)
+        table = as_dataset(X)
+        columns = match_columns(table, self.names, len(self.values), OTHER_WIDTH)
+        if len(columns) < table.shape[1]:
+            table, columns = table.take_columns(columns), list(range(len(columns)))
         # Where values differ only in case, as the genotypes Aa and aa do, case carries meaning.
         has_case = any(len({*map(str.casefold, values)}) < len(values) for values in self.values)
         key = str if has_case else str.casefold
         starts = np.cumsum([0, *map(len, self.values)]).tolist()
         positions = []
-        own_columns = match_columns(table, self.names, len(self.values))
-        for values, own in zip(table.values, own_columns, strict=True):
-            bits = {key(value): bit for bit, value in enumerate(self.values[own], starts[own])}
-            # pandas reads these marks as NaN, which is spelled as the empty cell.
-            marks = [
-                bits[key(mark)] for mark in ("", "NA", "N/A", "NaN", "nan") if key(mark) in bits
-            ]
-            bits[""] = marks[0] if marks else _UNSEEN
-            positions.append([bits.get(key(value), _UNSEEN) for value in values])
-        return table.look_up(positions, np.int32)
+        for states, own in zip(table.states, np.argsort(columns), strict=True):
+            known = list(enumerate(self.values[own], starts[own]))
+            bits = {key(text): bit for bit, text in enumerate(spell(self.values[own]), starts[own])}
+            # pandas reads a missing mark as NaN, which is spelled as the empty cell.
+            marks = [bit for bit, text in known if text.lower() in MISSING_MARKS - {"none"}]
+            bits.setdefault("", marks[0] if marks else _UNSEEN)
+            texts = zip(states, spell(states), strict=True)
+            exact = {text: bit for bit, text in known}
+            found = [exact.get(state, bits.get(key(text), _UNSEEN)) for state, text in texts]
+            positions.append([*found, bits[""]])
+        return recode(table.codes, positions, np.int32)
 
     def _state(self) -> dict[str, Any]:
         return {"values": self.values, "names": self.names}
@@ -96,25 +103,3 @@ class Vocabulary(SavedValue):
     @classmethod
     def _from_state(cls, state: dict[str, Any]) -> Self:
         return cls(state["values"], state["names"])
-
-
-def match_columns(table: Categories, names: Sequence[str] | None, n_columns: int) -> list[int]:
-    """Where each of a table's columns stood in training: by name, if both have names."""
-    source = f"{table.path}: " if table.path else ""
-    if table.shape[1] != n_columns:
-        raise InputError(
-            f"{source}the rows have {table.shape[1]} attributes, but training had {n_columns}"
-        )
-    if not (names and table.names):
-        return list(range(n_columns))
-    for key in (str, str.casefold):
-        own, given = list(map(key, names)), list(map(key, table.names))
-        if given == own:
-            return list(range(n_columns))
-        positions = {name: column for column, name in enumerate(own)}
-        if len(positions) == n_columns and sorted(given) == sorted(own):
-            return [positions[name] for name in given]
-    column = next(column for column in range(n_columns) if given[column] != own[column])
-    raise InputError(
-        f"{source}the column {table.names[column]!r} stands where training had {names[column]!r}"
-    )

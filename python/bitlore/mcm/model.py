@@ -13,7 +13,8 @@ from bitlore._base.errors import LimitError
 from bitlore._base.running import running
 from bitlore._saving import SavedValue
 from bitlore.basis import Basis
-from bitlore.data.converting import Table, as_states, check_names
+from bitlore.data.converting import Table
+from bitlore.data.encoding import as_states, decode
 from bitlore.graph import FactorGraph
 from bitlore.mcm.component import Component
 from bitlore.mcm.graph import to_factor_graph
@@ -111,8 +112,8 @@ class MCM(SavedValue):
         with running(n_threads) as runner:
             return _core.mcm_log_probs(tables, self.n_states, self._states(X, n_threads), runner)
 
-    def sample(self, n: int, seed: "int | np.random.Generator | None" = None) -> NDArray[np.uint8]:
-        """Independent rows, in the data's own columns."""
+    def sample(self, n: int, seed: "int | np.random.Generator | None" = None) -> NDArray[Any]:
+        """Independent rows, in the data's own columns and values."""
         n, rng = whole_number("n", n), random_generator(seed)
         if n * len(self.basis) > _MOST_SAMPLED_CELLS:
             raise LimitError(f"{n} rows are over the limit of 2^33 cells; draw them in parts")
@@ -126,7 +127,7 @@ class MCM(SavedValue):
             by_variable[list(table.variables)] = states
         if self.n_states == 2 and n:
             return self.basis.inverse_transform(by_variable.T)
-        return np.ascontiguousarray(by_variable.T)
+        return decode(np.ascontiguousarray(by_variable.T), self.basis.states)
 
     def to_factor_graph(self) -> FactorGraph:
         """The same distribution as a graph, whose first variables are the data's columns."""
@@ -150,10 +151,7 @@ class MCM(SavedValue):
         """Rows in the model's variables."""
         if self.n_states == 2:
             return self.basis.transform(X, n_threads=n_threads)
-        states = as_states(X, self.n_states)
-        self.basis._check_width(states.shape[1])
-        check_names(X, self.basis.names)
-        return states
+        return as_states(self.basis._matched(X), self.basis.states, self.n_states)
 
     def __eq__(self, other: object) -> bool:
         def key(model: MCM) -> object:

@@ -8,7 +8,8 @@ from bitlore._base.arguments import check_choice, positive_count
 from bitlore._base.errors import InputError
 from bitlore._base.running import ProgressOption, running
 from bitlore.basis import Basis, best_basis
-from bitlore.data.converting import Table, as_bits, as_states, column_names
+from bitlore.data.converting import Table
+from bitlore.data.encoding import fitting_rows, learn_bits, learn_states, packed
 from bitlore.mcm.component import Component
 from bitlore.mcm.model import MCM
 
@@ -29,7 +30,7 @@ def best_mcm(
     """Find the Minimally Complex Model with the largest evidence.
 
     Args:
-        X: Binary rows as for `best_basis`, or states from 0 to `n_states` - 1.
+        X: Binary rows as for `best_basis`, or rows with `n_states` values in each column.
         basis: The variables that the components are made of: the "original" columns, the "best"
             basis, or a `Basis`. "auto" takes the better of the first two, and with method "auto"
             goes on to improve basis and partition together. Categories keep their columns.
@@ -81,17 +82,22 @@ def _fit(
         raise InputError(f"n_states must be from 2 to {_MOST_STATES}, not {n_states}")
     if n_states > 2 and basis not in ("auto", "original"):
         raise InputError("only binary data has other bases; use basis='original'")
-    searched = None
+    data, searched = fitting_rows(X), None
     if basis == "best":
-        basis = searched = best_basis(X, n_threads=n_threads, progress=progress)
+        basis = searched = best_basis(data, n_threads=n_threads, progress=progress)
     source: _core._McmSource
     with running(n_threads, progress) as runner:
         if isinstance(basis, Basis):
-            source = (basis._pack(X, runner), basis._linear)
+            data = basis._matched(data)
+            bits, states = basis._pack(data, runner, may_learn=True)
+            source = (bits, basis._linear)
         elif n_states == 2:
-            source = (as_bits(X, runner, _core.check_basis_width), basis == "auto")
+            _core.check_basis_width(data.shape[1])
+            rows, states = learn_bits(data, runner)
+            source = (packed(rows, runner), basis == "auto")
         else:
-            source = (as_states(X, n_states), n_states)
+            cells, states = learn_states(data, n_states)
+            source = (cells, n_states)
         found = _core.fit_mcm(source, choice, runner)
 
     tables = [
@@ -106,7 +112,8 @@ def _fit(
     n = len(odd_rows)
     own_basis = searched or Basis(
         found["operators"] or [[column] for column in range(n)],
-        names=column_names(X) or getattr(basis, "names", None),
+        names=data.names or getattr(basis, "names", None),
+        states=states,
         counts=[odd_rows[variable] for variable in range(n)] if n_states == 2 else None,
         n_rows=int(tables[0].counts.sum()) if n_states == 2 else 0,
     )

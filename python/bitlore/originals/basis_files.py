@@ -12,7 +12,8 @@ from bitlore._base.errors import InputError
 from bitlore._base.files import PathLike, all_or_nothing, reading, remove_unless_rewritten, writing
 from bitlore._base.running import ProgressOption, running
 from bitlore.basis.model import Basis, Pass
-from bitlore.data.converting import Table, as_counts
+from bitlore.data.converting import Table
+from bitlore.data.encoding import fitting_rows
 from bitlore.originals import basis_layouts as layouts
 
 MAX_TRACED_CANDIDATES = 50_000
@@ -54,7 +55,8 @@ def write_basis_files(
     suffix = _SUFFIXES.get(basis.method or "", "").format(basis.max_order)
     prefix = Path(folder) / f"{name}{suffix}"
     with all_or_nothing(), running(n_threads, progress) as runner:
-        bits = basis._pack(X, runner)
+        data = basis._matched(fitting_rows(X, weights))
+        bits, _ = basis._pack(data, runner, may_learn=False)
         _write_lines(f"{prefix}_BestBasis.dat", layouts.format_basis(basis, "sig_{}  "))
         _write_lines(f"{prefix}_BestBasis_inverse.dat", layouts.format_inverse(basis))
         rewritten = basis._linear.transform(bits, runner).unpack(runner)
@@ -64,7 +66,7 @@ def write_basis_files(
         for stale in filter(lambda path: _TRACE_FILE.fullmatch(path.name), prefix.glob("R*")):
             remove_unless_rewritten(stale)
         for number, step in enumerate(basis.passes if trace else ()):
-            _write_trace(f"{prefix / f'R{number}'}", step, bits, as_counts(weights), runner)
+            _write_trace(f"{prefix / f'R{number}'}", step, bits, data.weights, runner)
     return prefix
 
 

@@ -17,7 +17,7 @@ _NEW_BASIS = "########### New Basis:"
 _ROW = re.compile(
     r"(?:(?:sig_|s_)?\d+\s+)?(?P<bits>[01]+)\s+(?P<rest>Indices.*|Bias.*|\d.*Indices.*)"
 )
-_FACT = re.compile(r"##\s*(?P<key>Rows|Names) = (?P<value>.*)")
+_FACT = re.compile(r"##\s*(?P<key>Rows|Names|States) = (?P<value>.*)")
 
 
 def format_basis(basis: Basis, label: str) -> Iterator[str]:
@@ -26,6 +26,8 @@ def format_basis(basis: Basis, label: str) -> Iterator[str]:
     yield f"## Rows = {basis.n_rows}"
     if basis.names is not None:
         yield f"## Names = {json.dumps(basis.names)}"
+    if basis.states is not None:
+        yield f"## States = {json.dumps(basis.states, default=str)}"
     yield "## operator, its columns as bits, bias, odd rows, their share p, 1 - 2p, logL, columns"
     scores = zip(basis.operators, basis.counts, basis.bias, basis.log_likelihoods, strict=True)
     for number, (operator, count, bias, log_likelihood) in enumerate(scores, 1):
@@ -95,13 +97,13 @@ def parse_basis(content: bytes) -> Basis:
             )
     operators = [[j for j, bit in enumerate(bits) if bit == "1"] for _, bits, _ in rows]
     try:
-        names = json.loads(facts.get("Names", "null"))
+        names, states = (json.loads(facts.get(key, "null")) for key in ("Names", "States"))
         if not all(fields[0][0].isdigit() for _, _, fields in rows):
-            return Basis(operators, names=names)
+            return Basis(operators, names=names, states=states)
         counts = [int(fields[1]) for _, _, fields in rows]
         means = [float(fields[3]) for _, _, fields in rows]
         n_rows = int(facts["Rows"]) if "Rows" in facts else _infer_n_rows(counts, means)
-        return Basis(operators, names=names, counts=counts, n_rows=n_rows)
+        return Basis(operators, names=names, states=states, counts=counts, n_rows=n_rows)
     except InputError:
         raise
     except (ValueError, IndexError, TypeError, OverflowError) as error:

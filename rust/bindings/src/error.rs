@@ -1,6 +1,6 @@
 //! Core errors as Python exceptions.
 
-use bitlore::{Error, Remedy};
+use bitlore::{Choice, Error, Remedy};
 use pyo3::exceptions::PyKeyboardInterrupt;
 use pyo3::{PyResult, import_exception};
 
@@ -16,6 +16,7 @@ pub trait OrRaise<T> {
 impl<T> OrRaise<T> for bitlore::Result<T> {
     fn or_raise(self) -> PyResult<T> {
         self.map_err(|error| match error {
+            Error::Ambiguous { cause, choice } => InputError::new_err(cause + &option(choice)),
             Error::NotBinary { row, column } => NotBinaryError::new_err((row, column)),
             Error::Impossible(message) => ImpossibleEvidenceError::new_err(message),
             Error::Limit(limit) => LimitError::new_err(limit.describe(advice)),
@@ -37,5 +38,18 @@ fn advice(remedy: Remedy) -> &'static str {
         Remedy::AutoMethod => "use method=\"auto\" (--method auto)",
         Remedy::FitInParts => "give the rows to partial_fit in parts",
         other => other.advice(),
+    }
+}
+
+/// The argument and the flag that settle an ambiguous file.
+fn option(choice: Choice) -> String {
+    match choice {
+        Choice::Header => "; pass header=True (--header) or header=False (--no-header)".into(),
+        Choice::Separator => "; say which it is with sep (--sep)".into(),
+        Choice::SkipRow(row) => format!(
+            "; leave the second out with skip_rows=[{row}] (--skip-rows {row},) or keep it as a \
+             row with skip_rows=0"
+        ),
+        _ => String::new(),
     }
 }

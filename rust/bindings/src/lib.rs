@@ -28,7 +28,7 @@ mod _core {
     #[pymodule_export]
     use crate::btn::{TensorLayer, encode_features};
     #[pymodule_export]
-    use crate::data::{canonical_values, read_categories, read_text};
+    use crate::data::{canonical_values, factorize, read_table, recode};
     #[pymodule_export]
     use crate::graph::{
         Graph, read_bif, read_evidence, read_query, read_uai, read_virtual_evidence,
@@ -46,6 +46,7 @@ mod _core {
 
     #[pymodule_init]
     fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {
+        module.add("MISSING_MARKS", bitlore::data::MISSING_MARKS)?;
         module.add("__version__", env!("CARGO_PKG_VERSION"))
     }
 }

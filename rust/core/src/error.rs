@@ -10,6 +10,14 @@ pub enum Error {
     /// The data or an argument is not valid.
     #[error("{0}")]
     Input(String),
+    /// A file can be read in more than one way.
+    #[error("{cause}")]
+    Ambiguous {
+        /// What is unclear.
+        cause: String,
+        /// The option that settles it.
+        choice: Choice,
+    },
     /// A cell breaks the rule that binary data is all 0 and 1, or all -1 and +1.
     #[error("row {row}, column {column}: binary data holds only 0 and 1, or only -1 and +1")]
     NotBinary {
@@ -27,6 +35,18 @@ pub enum Error {
     /// [`Run::cancel`](crate::Run::cancel) was called.
     #[error("the run was cancelled")]
     Cancelled,
+}
+
+/// What the caller must say about an ambiguous file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Choice {
+    /// Whether it has a header.
+    Header,
+    /// What separates its cells.
+    Separator,
+    /// Whether to skip this row of the file, counted from 0.
+    SkipRow(usize),
 }
 
 /// A limit that a job is past, and what to do instead.

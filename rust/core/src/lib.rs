@@ -5,11 +5,12 @@
 //!
 //! ```
 //! use bitlore::basis::{Options, best_basis};
-//! use bitlore::data::{ReadOptions, read_text};
+//! use bitlore::data::{self, read_table};
 //! use bitlore::Run;
 //!
 //! let run = Run::new()?;
-//! let table = read_text(b"a,b,c\n0,0,1\n1,1,1\n1,1,0\n0,0,0\n", ReadOptions::default(), &run)?;
+//! let text = b"a,b,c\n0,0,1\n1,1,1\n1,1,0\n0,0,0\n";
+//! let table = read_table(text, data::Options::default(), &run)?;
 //! let found = best_basis(&table.to_bits(&run)?, None, Options::default(), &run)?;
 //!
 //! // The first two columns always agree, so their parity is the most biased operator.
@@ -37,5 +38,5 @@ pub mod sample;
 mod testing;
 mod text;
 
-pub use error::{Error, Limit, Remedy, Resource, Result};
+pub use error::{Choice, Error, Limit, Remedy, Resource, Result};
 pub use run::{Progress, Run};

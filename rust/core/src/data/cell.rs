@@ -1,30 +1,27 @@
 //! What the text of one cell means.
 
-/// What spreadsheets write in place of a value.
-const ERRORS: [&str; 8] =
-    ["#N/A", "#DIV/0!", "#REF!", "#VALUE!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!"];
-const MISSING: [&str; 9] = ["", "na", "n/a", "<na>", "nan", "null", "none", "?", "."];
+use std::borrow::Cow;
 
-/// A whole number from -1 to 255, however it is spelled.
-#[inline]
-pub fn value(cell: &str) -> Option<i16> {
-    match *cell.as_bytes() {
-        [digit @ b'0'..=b'9'] | [b'+', digit @ b'0'..=b'9'] | [digit @ b'0'..=b'9', b'.', b'0'] => {
-            Some(i16::from(digit - b'0'))
-        }
-        [b'-', b'1'] => Some(-1),
-        _ if cell.eq_ignore_ascii_case("true") => Some(1),
-        _ if cell.eq_ignore_ascii_case("false") => Some(0),
-        _ => {
-            let number: f64 = cell.parse().ok()?;
-            let whole = number as i16;
-            (f64::from(whole) == number && (-1..=255).contains(&whole)).then_some(whole)
-        }
+/// What people and programs write for a missing value, in lower case.
+pub const MISSING_MARKS: [&str; 17] = [
+    "", "?", ".", "na", "n/a", "<na>", "nan", "null", "none", "#n/a", "#div/0!", "#ref!",
+    "#value!", "#name?", "#num!", "#null!", "#spill!",
+];
+
+pub fn is_missing(cell: &str) -> bool {
+    MISSING_MARKS.iter().any(|mark| cell.eq_ignore_ascii_case(mark))
+}
+
+/// A cell without the space around it and its CSV quotes.
+pub fn unquote(raw: &str) -> Cow<'_, str> {
+    let cell = raw.trim_ascii();
+    match cell.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) {
+        Some(inside) if inside.contains('"') => inside.trim_ascii().replace("\"\"", "\"").into(),
+        inside => inside.map_or(cell, str::trim_ascii).into(),
     }
 }
 
 /// One spelling for what programs write in several ways: 4.0 is 4, and TRUE is true.
-#[inline]
 pub fn canonical(cell: &str) -> &str {
     if let Some(word) = ["true", "false"].iter().find(|word| cell.eq_ignore_ascii_case(word)) {
         return word;
@@ -36,14 +33,32 @@ pub fn canonical(cell: &str) -> &str {
     cell.trim_end_matches('0').strip_suffix('.').filter(is_whole).unwrap_or(cell)
 }
 
-pub fn starts_with_spreadsheet_error(text: &str) -> bool {
-    ERRORS.iter().any(|error| text.starts_with(error))
+/// A finite number, with a decimal point or comma, or a truth value.
+pub fn number(cell: &str) -> Option<f64> {
+    let number: f64 = match cell.as_bytes() {
+        [digit @ b'0'..=b'9'] => f64::from(digit - b'0'),
+        _ if cell.eq_ignore_ascii_case("true") => 1.0,
+        _ if cell.eq_ignore_ascii_case("false") => 0.0,
+        _ if cell.contains(',') => cell.replace(',', ".").parse().ok()?,
+        _ => cell.parse().ok()?,
+    };
+    number.is_finite().then_some(number)
 }
 
-/// Whether the cell marks a value as missing.
-pub fn is_missing(cell: &str) -> bool {
-    starts_with_spreadsheet_error(cell)
-        || MISSING.iter().any(|mark| cell.eq_ignore_ascii_case(mark))
+/// Whether the cell is neither a number nor missing.
+pub fn is_word(cell: &str) -> bool {
+    number(cell).is_none() && !is_missing(cell)
+}
+
+/// Whether two cells hold one value, in any case.
+pub fn are_alike(left: &str, right: &str) -> bool {
+    // This is called for every sampled cell, and most differ at once.
+    let initial = |cell: &str| cell.bytes().next().map(|byte| byte.to_ascii_lowercase());
+    initial(left) == initial(right) && canonical(left).eq_ignore_ascii_case(canonical(right))
+}
+
+pub fn n_distinct<'a>(cells: impl Iterator<Item = &'a str>) -> usize {
+    cells.collect::<foldhash::HashSet<_>>().len()
 }
 
 /// The cell as a message shows it: quoted, escaped and short.
@@ -52,14 +67,4 @@ pub fn show(cell: &str) -> String {
         Some((end, _)) => format!("{:?}...", &cell[..end]),
         None => format!("{cell:?}"),
     }
-}
-
-/// Why a cell is not a value. `column` counts from 0, and the message from 1.
-pub fn complaint(line: usize, column: usize, cell: &str) -> String {
-    let problem = match cell {
-        "" => "the cell is empty".to_string(),
-        _ if is_missing(cell) => format!("the value is missing ({})", show(cell)),
-        _ => format!("{} is not -1 or a whole number from 0 to 255", show(cell)),
-    };
-    format!("line {line}, column {}: {problem}", column + 1)
 }

@@ -1,318 +1,179 @@
-//! Finding where a table starts, what separates its cells and which line names its columns.
+//! Where a file's table is, and what its columns are.
 
-use std::collections::HashSet;
+use std::borrow::Cow;
 
-use super::cell::{complaint, is_missing, show, value};
-use super::lines::{Line, Lines, Splitter, is_comment, is_digit_line};
-use crate::Run;
-use crate::error::{Error, Result, reject};
+use super::arff::{self, Arff};
+use super::cell::{n_distinct, unquote};
+use super::header::{Head, Top, head_of_digits};
+use super::labels::{Candidate, is_timestamp, names_labels};
+use super::options::Options;
+use super::records::{Records, Span};
+use super::rows::Rows;
+use super::sample::{Line, Sample};
+use super::shape::Shape;
+use super::totals::cut_footer;
+use crate::error::{Result, reject};
 
-/// A file with more lines than this above its first row is taken to have no rows.
-const MAX_LINES_ABOVE: usize = 1000;
-/// In this many rows, a variable must repeat a value.
-const MORE_THAN_ALL_VALUES: usize = 257;
+/// A column whose values differ through so many rows is of no use as a variable.
+const ROWS_FOR_LABELS: usize = 5000;
 
+/// What the first lines of a text say about its table.
 pub struct Layout<'a> {
-    /// `None` if each line is a run of digits.
-    pub splitter: Option<Splitter>,
-    pub header: Option<Header>,
-    pub has_row_labels: bool,
-    /// The values in a row.
+    /// The column names, if there is a header.
+    pub names: Option<Vec<String>>,
+    /// The cells in a row.
     pub width: usize,
-    /// The line that settles the width.
-    pub width_line: usize,
-    /// The lines from the first row on.
-    pub rows: Lines<'a>,
-}
-
-pub struct Header {
-    pub line: usize,
-    pub names: Vec<String>,
-    /// The last name, if the names count up from 0 or 1 and so might be a row after all.
-    pub counts_up_to: Option<usize>,
+    /// The columns that only label the rows, such as identifiers and timestamps.
+    pub labels: Vec<usize>,
+    pub(super) notes: Vec<String>,
+    pub(super) keeps_all_rows: bool,
+    /// Whether rows of totals, or only empty ones, were cut off the end.
+    pub(super) footer: Option<bool>,
+    pub(super) sample: Vec<Line<'a>>,
+    records: Records<'a>,
+    arff: Option<Arff>,
+    n_split: usize,
+    width_line: usize,
 }
 
 impl<'a> Layout<'a> {
-    pub fn find(lines: Lines<'a>, has_header: Option<bool>, run: &Run) -> Result<Self> {
-        let (above, first) = find_first_row(lines.clone(), run)?;
-        match first.separator() {
-            None if is_digit_line(first) => Self::of_digits(lines, &above, first, has_header),
-            separator => {
-                let splitter = Splitter::new(separator.unwrap_or(b','));
-                Self::of_cells(lines, &above, first, has_header, splitter)
-            }
+    /// Finds the separator, the header and the row labels. Errors name the line.
+    pub fn find(text: &'a str, options: Options<'a>) -> Result<Self> {
+        let mut records = Records::new(text, None, options.skip_rows.unwrap_or_default());
+        let arff = Arff::declared(&mut records)?;
+        let (mut head, mut sample, mut n_split) = (Head::default(), Vec::new(), 0);
+        if let Some(Arff { names, data_line, .. }) = &arff {
+            (head.names, head.width, head.width_line) =
+                (Some(names.clone()), names.len(), *data_line);
+        } else {
+            let shape = Shape::find(&records, options.separator)?;
+            (records.separator, n_split) = (shape.separator, shape.n_split);
+            (head, sample) = find_head(&records, shape, &options)?;
         }
-    }
-
-    fn of_digits(
-        lines: Lines<'a>,
-        above: &[Line],
-        first: Line,
-        has_header: Option<bool>,
-    ) -> Result<Self> {
-        let width = first.text.trim().len();
-        for line in above {
-            let text = line.text.trim();
-            let n_digits = text.bytes().filter(u8::is_ascii_digit).count();
-            let n_leading_bits = text.bytes().take_while(|byte| b"01?".contains(byte)).count();
-            if 2 * n_digits >= text.len().max(width) || n_leading_bits >= width {
-                // It is a damaged row, not a title, and reading it will say how.
-                let rows = lines.starting_at(line.number);
-                return Ok(Self::without_header(None, width, first, rows));
-            }
+        if let Some(last) = head.last {
+            records = records.starting_at(&last);
+            records.next_into(&mut Vec::new());
         }
-        let mut layout = Self::without_header(None, width, first, lines.starting_at(first.number));
-        if has_header == Some(true) {
-            let names =
-                above.last().map(|&line| (line.number, cells(&mut own_splitter(line), line)));
-            let Some((line, names)) = names.filter(|(_, names)| names.len() == width) else {
-                reject!("no line above line {} names its {width} columns", first.number);
-            };
-            layout.header = Some(Header { line, names, counts_up_to: None });
+        let (keeps_all_rows, mut footer) = (options.keeps_all_rows(), None);
+        if records.separator.is_some() && !keeps_all_rows {
+            let has_totals = cut_footer(&mut records, &Sample(sample.iter().collect()));
+            footer = (records.text.len() < text.len()).then_some(has_totals);
         }
-        Ok(layout)
-    }
-
-    fn of_cells(
-        lines: Lines<'a>,
-        above: &[Line],
-        first: Line,
-        has_header: Option<bool>,
-        mut splitter: Splitter,
-    ) -> Result<Self> {
-        let first_cells = cells(&mut splitter, first);
-        let width = first_cells.len();
-        let mut header = match has_header {
-            Some(false) => None,
-            _ => header_above(above, width, has_header.is_some(), &mut splitter)?,
-        };
-        if header.is_none() {
-            for &title in above {
-                check_title(title, width, &mut splitter)?;
-            }
-            let counts_up_to = counts_up_to(&first_cells).filter(|_| has_header.is_none());
-            if has_header == Some(true) {
-                header = Some(promised_header(lines.clone(), first, first_cells, &mut splitter)?);
-            } else if counts_up_to.is_some() {
-                header = Some(Header { line: first.number, names: first_cells, counts_up_to });
-            }
-        }
-        let Some(mut header) = header else {
-            return Ok(Self::without_header(
-                Some(splitter),
-                width,
-                first,
-                lines.starting_at(first.number),
-            ));
-        };
-
-        // pandas and R write row labels under an empty name, or under none.
-        let mut rows = lines.starting_at(header.line);
-        rows.take_line();
-        let is_unnamed = header.names[0].is_empty();
-        let mut first_rows = rows.clone().map(|row| cells(&mut splitter, row)).peekable();
-        let is_short = first_rows.peek().is_some_and(|row| row.len() == header.names.len() + 1);
-        let has_row_labels = (is_unnamed || is_short) && start_with_labels(first_rows, is_unnamed);
-        if has_row_labels {
-            header.names.drain(..usize::from(is_unnamed));
-            // A label may well start with #.
-            rows.keep_comments();
-        } else if is_short
-            && splitter.separator == b' '
-            && has_header.is_none()
-            && header.line < first.number
-        {
-            // It was a title after all.
-            return Ok(Self::without_header(Some(splitter), width, first, rows));
-        }
-        let (width, width_line) = (header.names.len(), header.line);
-        Ok(Self {
-            splitter: Some(splitter),
-            header: Some(header),
-            has_row_labels,
+        let Head { names, width, width_line, notes, .. } = head;
+        let n_split = n_split.max(width);
+        let labels = Vec::new();
+        let layout = Self {
+            names,
             width,
+            labels,
+            notes,
+            keeps_all_rows,
+            footer,
+            sample,
+            records,
+            arff,
+            n_split,
             width_line,
-            rows,
-        })
+        };
+        Ok(Self { labels: layout.find_labels(), ..layout })
     }
 
-    fn without_header(
-        splitter: Option<Splitter>,
-        width: usize,
-        first: Line,
-        rows: Lines<'a>,
-    ) -> Self {
-        Self {
-            splitter,
-            header: None,
-            has_row_labels: false,
-            width,
-            width_line: first.number,
-            rows,
-        }
+    /// For an ARFF file, the values that each nominal attribute declares.
+    pub fn declared(&self) -> Option<&[Option<Vec<String>>]> {
+        self.arff.as_ref().map(|arff| &arff.values[..])
     }
-}
 
-/// The lines above the first that is mostly values, and that line.
-fn find_first_row<'a>(lines: Lines<'a>, run: &Run) -> Result<(Vec<Line<'a>>, Line<'a>)> {
-    let mut above = Vec::new();
-    for line in lines.take(MAX_LINES_ABOVE) {
-        run.check()?;
-        if is_digit_line(line) {
-            return Ok((above, line));
-        }
-        let cells = cells(&mut own_splitter(line), line);
-        // The first cell may be a row label.
-        let judged = &cells[usize::from(cells.len() > 2 && value(&cells[0]).is_none())..];
-        if 2 * judged.iter().filter(|cell| value(cell).is_some()).count() > judged.len() {
-            return Ok((above, line));
-        }
-        above.push(line);
+    pub(super) fn rows<'s>(&'s self, sample: &'s Sample<'s>) -> Rows<'s> {
+        let Self { n_split, width, width_line, .. } = *self;
+        let (records, arff) = (self.records.clone(), self.arff.as_ref());
+        Rows { records, arff, sample, n_split, width, width_line, commented: Vec::new() }
     }
-    match above[..] {
-        [] => reject!("the file has no rows"),
-        [only] => {
-            reject!("the file has no rows of numbers; line {} is {}", only.number, show(only.text))
-        }
-        // The first line may well be a header, so the second tells more.
-        [_, second, ..] => Err(Error::Input(first_bad_cell(second, &mut own_splitter(second)))),
-    }
-}
 
-/// The header, if the last line above the first row is one.
-fn header_above(
-    above: &[Line],
-    width: usize,
-    is_promised: bool,
-    splitter: &mut Splitter,
-) -> Result<Option<Header>> {
-    let Some((&line, earlier)) = above.split_last() else {
-        return Ok(None);
-    };
-    let names = cells(splitter, line);
-    let is_title = match splitter.separator {
-        b' ' => names.len() != width && names.len() + 1 != width,
-        _ => names.len() == 1 && width > 1,
-    };
-    let previous = earlier.last().filter(|previous| previous.number + 1 == line.number);
-    let follows_names = previous.is_some_and(|&previous| {
-        let filled = cells(splitter, previous).iter().filter(|cell| !cell.is_empty()).count();
-        filled == width && width > 1 && splitter.separator != b' '
-    });
-    if is_title && follows_names && splitter.split(line.text).count() == width {
-        // Between the header and the rows, a line of the table's width is a damaged row.
-        return Err(Error::Input(first_bad_cell(line, splitter)));
-    }
-    if is_title || (!is_promised && could_be_row(&names, width)) {
-        return Ok(None);
-    }
-    if let Some(&previous) = previous {
-        check_title(previous, width, splitter)?;
-        if follows_names {
-            reject!(
-                "lines {} and {} both look like a header; keep one of them",
-                previous.number,
-                line.number
-            );
+    fn find_labels(&self) -> Vec<usize> {
+        let name = |column: usize| self.names.as_ref().map(|names| names[column].as_str());
+        if self.records.separator.is_none() && self.arff.is_none() {
+            return Vec::new();
         }
-    }
-    Ok(Some(Header { line: line.number, names, counts_up_to: None }))
-}
-
-/// The header that the caller promised, where no line of words stands above the first row: a
-/// comment directly above, as NumPy writes names, or else that line itself.
-fn promised_header(
-    mut lines: Lines,
-    first: Line,
-    first_cells: Vec<String>,
-    splitter: &mut Splitter,
-) -> Result<Header> {
-    let is_row = first_cells.iter().all(|cell| value(cell).is_some());
-    if is_row && counts_up_to(&first_cells).is_none() {
-        lines.keep_comments();
-        let above = lines.starting_at(first.number - 1).next();
-        if let Some(line) = above.filter(|line| is_comment(line.text)) {
-            let text = line.text.trim_start().trim_start_matches('#');
-            let names = cells(splitter, Line { text, ..line });
-            if names.len() == first_cells.len() && !could_be_row(&names, names.len()) {
-                return Ok(Header { line: line.number, names, counts_up_to: None });
+        let mut first = Vec::new();
+        self.visit_first(4, |cells| first.push(cells.to_vec()));
+        let top = |column: usize| first.iter().map(move |row| self.clean(&row[column]));
+        let may_label = |&column: &usize| {
+            let differs = |(at, cell)| top(column).take(at).all(|other| other != cell);
+            self.declared().is_none_or(|declared| declared[column].is_none())
+                && (top(column).enumerate().all(differs)
+                    || top(column).take(1).all(|cell| is_timestamp(&cell))
+                    || name(column).is_some_and(|name| name.is_empty() || names_labels(name)))
+        };
+        let mut columns: Vec<_> = (0..self.width).filter(may_label).collect();
+        // Most candidates soon repeat a value, and only the others are followed far.
+        let mut cells = Vec::new();
+        for n_rows in [32, ROWS_FOR_LABELS] {
+            cells = self.first_cells(&columns, n_rows);
+            let is_varied = |(column, cells): &(usize, Vec<Cow<str>>)| {
+                2 * n_distinct(cells.iter().map(|cell| &**cell)) > cells.len()
+                    || *column == 0 && name(0) == Some("")
+            };
+            (columns, cells) = columns.into_iter().zip(cells).filter(is_varied).unzip();
+        }
+        let is_void = |&column: &usize| top(column).all(|cell| cell.is_empty());
+        let n_void = (0..self.width).take_while(is_void).count();
+        let mut labels = Vec::new();
+        for (&column, cells) in columns.iter().zip(&cells).filter(|(column, _)| !is_void(column)) {
+            let (is_first, is_alone) = (column == n_void + labels.len(), columns.len() == 1);
+            if (Candidate { name: name(column), is_first, is_alone, cells }).is_label() {
+                labels.push(column);
             }
         }
-        if repeats_numbers(&first_cells) {
-            reject!("no line above line {} names its {} columns", first.number, first_cells.len());
+        if n_void + labels.len() == self.width { Vec::new() } else { labels }
+    }
+
+    /// The first rows that are not empty. Reading will report a faulty one.
+    fn visit_first(&self, n_rows: usize, mut visit: impl FnMut(&[Span])) {
+        let sample = Sample(self.sample.iter().collect());
+        let (mut rows, mut cells, mut n_seen) = (self.rows(&sample), Vec::new(), 0);
+        while n_seen < n_rows && matches!(rows.next_into(&mut cells), Ok(Some(_))) {
+            if cells.iter().any(|cell| !cell.is_empty()) {
+                visit(&cells);
+                n_seen += 1;
+            }
         }
     }
-    Ok(Header { line: first.number, names: first_cells, counts_up_to: None })
-}
 
-/// A damaged row must not pass for a title.
-fn check_title(line: Line, width: usize, splitter: &mut Splitter) -> Result<()> {
-    let cells = cells(splitter, line);
-    if !could_be_row(&cells, width) {
-        return Ok(());
+    fn first_cells(&self, columns: &[usize], n_rows: usize) -> Vec<Vec<Cow<'a, str>>> {
+        let mut found = vec![Vec::new(); columns.len()];
+        self.visit_first(if columns.is_empty() { 0 } else { n_rows }, |cells| {
+            found.iter_mut().zip(columns).for_each(|(own, &at)| own.push(self.clean(&cells[at])));
+        });
+        found
     }
-    let problem = first_bad_cell(line, splitter);
-    match cells.iter().all(|cell| is_data(cell) || is_missing(cell)) {
-        true => Err(Error::Input(problem)),
-        false => reject!("{problem}; if that line names the columns, pass header=True (--header)"),
+
+    fn clean(&self, cell: &Span) -> Cow<'a, str> {
+        let cell = &self.records.text[cell.clone()];
+        if self.arff.is_some() { arff::unquote(cell).into() } else { unquote(cell) }
     }
 }
 
-/// Whether a line has no words, is a whole row and then a remark, or has the table's width and
-/// cells that are no names.
-fn could_be_row(cells: &[String], width: usize) -> bool {
-    cells.iter().all(|cell| is_data(cell) || is_missing(cell))
-        || cells.get(..width).is_some_and(|row| row.iter().all(|cell| is_data(cell)))
-        || (cells.len() == width
-            && (cells.iter().any(|cell| is_data(cell)) || repeats_numbers(cells)))
-}
-
-/// Whether the cells are numbers and not all different, as in a row of the missing-value code -9.
-fn repeats_numbers(cells: &[String]) -> bool {
-    cells.iter().all(|cell| cell.parse::<f64>().is_ok()) && !all_differ(cells.iter())
-}
-
-pub fn all_differ<'a>(mut cells: impl Iterator<Item = &'a String>) -> bool {
-    let mut seen = HashSet::new();
-    cells.all(|cell| seen.insert(cell))
-}
-
-/// A value or a fraction. Large whole numbers, such as years, are often names.
-pub fn is_data(cell: &str) -> bool {
-    value(cell).is_some() || cell.parse::<f64>().is_ok_and(|number| number.fract() != 0.0)
-}
-
-fn first_bad_cell(line: Line, splitter: &mut Splitter) -> String {
-    let cells = cells(splitter, line);
-    let column = cells.iter().position(|cell| value(cell).is_none()).unwrap_or(0);
-    complaint(line.number, column, &cells[column])
-}
-
-/// A line's cells, without the empty ones at its end. There is at least one.
-fn cells(splitter: &mut Splitter, line: Line) -> Vec<String> {
-    let mut cells: Vec<_> = splitter.split(line.text).map(String::from).collect();
-    cells.resize(cells.iter().rposition(|cell| !cell.is_empty()).unwrap_or(0) + 1, String::new());
-    cells
-}
-
-fn own_splitter(line: Line) -> Splitter {
-    Splitter::new(line.separator().unwrap_or(b','))
-}
-
-/// The last cell, if the cells count up from 0 or 1, as pandas names columns that have no names.
-fn counts_up_to(cells: &[String]) -> Option<usize> {
-    let skipped = usize::from(cells[0].is_empty());
-    let numbers: Vec<usize> =
-        cells[skipped..].iter().map(|cell| cell.parse().ok()).collect::<Option<_>>()?;
-    let (&first, &last) = (numbers.first()?, numbers.last()?);
-    (first <= 1 && numbers.iter().copied().eq(first..=last) && last + skipped >= 3).then_some(last)
-}
-
-/// Whether the rows start with labels. Under an empty name, three that differ are enough, as pandas
-/// lets labels repeat. Under a header that is merely short, the column must be unlike any variable.
-fn start_with_labels(rows: impl Iterator<Item = Vec<String>>, is_unnamed: bool) -> bool {
-    let n_judged = if is_unnamed { 3 } else { MORE_THAN_ALL_VALUES };
-    let labels: Vec<_> = rows.take(n_judged).map(|mut row| row.swap_remove(0)).collect();
-    all_differ(labels.iter())
-        && (is_unnamed || labels.iter().any(|label| value(label).is_none_or(|value| value > 1)))
+/// The top of the table, and a sample of its rows.
+fn find_head<'a>(
+    records: &Records<'a>,
+    shape: Shape,
+    options: &Options,
+) -> Result<(Head<'a>, Vec<Line<'a>>)> {
+    let Some(separator) = shape.separator else {
+        let lines = Line::first_of(records.clone(), 1);
+        let is_row = |line: &Line| {
+            line.cell(0).len() == shape.n_split && line.cell(0).bytes().all(|b| b.is_ascii_digit())
+        };
+        let Some(first) = lines.iter().position(is_row) else { reject!("the file has no rows") };
+        let has_header = options.header == Some(true);
+        return Ok((
+            head_of_digits(&lines[..first], &lines[first].record, has_header)?,
+            Vec::new(),
+        ));
+    };
+    let lines = Line::first_of(records.clone(), shape.n_split);
+    let top = Top::new(&lines, separator, shape.n_split)?;
+    let head = top.head(options)?;
+    let sample = top.rows_below(&head);
+    Ok((head, sample))
 }

@@ -1,206 +1,96 @@
-//! Reading the rows, once the layout is known.
+//! The rows of a table, one after the other: each has the table's width, and none is passed over.
 
-use super::Table;
-use super::cell::{complaint, is_missing, value};
-use super::layout::{Header, Layout, is_data};
-use super::lines::{Line, RowLines, Splitter, is_comment};
-use crate::Run;
-use crate::error::{Error, Result, reject};
+use super::arff::Arff;
+use super::cell::is_missing;
+use super::records::{BLANKS, Record, Records, Span};
+use super::sample::{Line, Sample};
+use crate::error::Result;
 
-pub fn read(mut layout: Layout, n_columns: Option<usize>, run: &Run) -> Result<Table> {
-    let Layout { width, width_line, has_row_labels, .. } = layout;
-    let n_columns = n_columns.unwrap_or(width);
-    if n_columns == 0 || n_columns > width {
-        reject!("cannot keep {n_columns} columns: line {width_line} has {width}");
-    }
-    let table = Table { n_columns, has_row_labels, ..Table::default() };
-    let mut reader = Reader { table, width, width_line, first_minus_one: None, first_other: None };
-    let mut read = RowLines::new(&layout.rows, run);
-    while let Some(line) = layout.rows.next() {
-        match &mut layout.splitter {
-            None => reader.add_digits(line)?,
-            Some(splitter) => {
-                // A label may start with # too, but values follow it.
-                if has_row_labels && is_comment(line.text) && !holds_data(line, splitter) {
-                    continue;
-                }
-                reader.add_cells(line, splitter)?;
-            }
-        }
-        read.add(line, &layout.rows, run)?;
-    }
-    if read.n_rows == 0 {
-        reject!("there is a header on line {width_line}, but no rows");
-    }
-    reader.table.line_runs = read.runs;
-    reader.finish(layout.header)
+#[derive(Clone)]
+pub struct Rows<'s> {
+    pub records: Records<'s>,
+    pub arff: Option<&'s Arff>,
+    pub sample: &'s Sample<'s>,
+    /// The cells that most lines split into, with empty ones at their end.
+    pub n_split: usize,
+    pub width: usize,
+    pub width_line: usize,
+    /// The lines that were read as comments, although they have the table's width.
+    pub commented: Vec<usize>,
 }
 
-fn holds_data(line: Line, splitter: &mut Splitter) -> bool {
-    splitter.split(line.text).skip(1).any(|cell| is_data(cell) || is_missing(cell))
-}
-
-struct Reader {
-    table: Table,
-    width: usize,
-    width_line: usize,
-    /// The line and column of the first -1, and of the first value that is neither -1 nor 1.
-    first_minus_one: Option<(usize, usize)>,
-    first_other: Option<(usize, usize)>,
-}
-
-impl Reader {
-    fn add_digits(&mut self, line: Line) -> Result<()> {
-        let text = line.text.trim_ascii();
-        let kept = &text.as_bytes()[..self.table.n_columns.min(text.len())];
-        if !self.try_push_digits(line, kept.iter().copied()) {
-            let (column, other) = text
-                .chars()
-                .enumerate()
-                .find(|(_, symbol)| !symbol.is_ascii_digit())
-                .unwrap_or_default();
-            reject!("line {}, column {}: {other:?} is not a digit", line.number, column + 1);
-        }
-        self.check_width(line, text.len())
-    }
-
-    fn add_cells(&mut self, line: Line, splitter: &mut Splitter) -> Result<()> {
-        if self.try_push_plain_cells(line, splitter.separator) {
-            return Ok(());
-        }
-        let n_labels = usize::from(self.table.has_row_labels);
-        let (mut n_cells, mut n_filled, mut bad) = (0, 0, None);
-        for (column, cell) in splitter.split(line.text).enumerate().skip(n_labels) {
-            n_cells += 1;
-            if !cell.is_empty() {
-                n_filled = n_cells;
-            }
-            if n_cells <= self.table.n_columns {
-                match value(cell) {
-                    Some(value) => self.push(value, (line.number, column)),
-                    None => bad = bad.or_else(|| Some(complaint(line.number, column, cell))),
-                }
-            }
-        }
-        // Separators at the end of a line do not make it too long.
-        self.check_width(line, n_cells.min(n_filled.max(self.width)))?;
-        bad.map_or(Ok(()), |message| Err(Error::Input(message)))
-    }
-
-    /// Most files hold only single digits or only -1 and +1, which need no splitting. Adds such a
-    /// line if it is certainly a whole row, and returns whether it did.
+impl<'s> Rows<'s> {
+    /// The next row. Its cells replace those in `cells`.
     #[inline]
-    fn try_push_plain_cells(&mut self, line: Line, separator: u8) -> bool {
-        let mut bytes = line.text.as_bytes();
-        if self.table.has_row_labels {
-            let label_length = bytes.iter().position(|&byte| byte == separator).unwrap_or(0);
-            let is_one_cell = match bytes[..label_length] {
-                [b'"', ref inside @ .., b'"'] | ref inside => !inside.contains(&b'"'),
+    pub fn next_into(&mut self, cells: &mut Vec<Span>) -> Result<Option<Record<'s>>> {
+        while let Some(record) = self.records.next_into(cells) {
+            let is_usual = self.records.separator.is_some()
+                && (cells.len(), cells.len()) == (self.n_split, self.width)
+                && !record.text.trim_ascii_start().starts_with('#');
+            if is_usual || self.is_row(&record, cells)? {
+                return Ok(Some(record));
+            }
+        }
+        Ok(None)
+    }
+
+    fn is_row(&mut self, record: &Record<'s>, cells: &mut Vec<Span>) -> Result<bool> {
+        let text = self.records.text;
+        if let Some(arff) = self.arff {
+            arff.split_row(record, text, cells)?;
+        } else if record.starts_with_hash() && self.is_comment(&Line::new(*record, text, cells)) {
+            return Ok(false);
+        } else if self.records.separator.is_none() {
+            let symbols = record.text.char_indices().filter(|(_, symbol)| !symbol.is_whitespace());
+            let span = |(at, symbol): (usize, char)| {
+                record.start + at..record.start + at + symbol.len_utf8()
             };
-            if label_length == 0 || !is_one_cell {
-                return false;
-            }
-            bytes = &bytes[label_length + 1..];
+            *cells = symbols.map(span).collect();
         }
-        if self.first_minus_one.is_some() {
-            return self.try_push_spins(bytes, separator);
-        }
-        let (pairs, &[last]) = bytes.as_chunks::<2>() else { return false };
-        let digits = pairs.iter().map(|pair| pair[0]).chain([last]);
-        pairs.len() + 1 == self.width
-            && pairs.iter().fold(true, |all, pair| all & (pair[1] == separator))
-            && self.try_push_digits(line, digits)
-    }
-
-    /// The same for -1 and +1. It does not branch on the signs, which no processor can predict.
-    #[inline]
-    fn try_push_spins(&mut self, bytes: &[u8], separator: u8) -> bool {
-        let is_sign = |byte| (byte == b'-') | (byte == b'+');
-        let may_follow = |before, byte| {
-            let starts_cell = (before == separator) | (before == b' ');
-            (starts_cell & ((byte == b' ') | is_sign(byte) | (byte == b'1')))
-                | (is_sign(before) & (byte == b'1'))
-                | ((before == b'1') & (byte == separator))
+        let is_filled = |cell: &Span| {
+            self.arff.is_some() || !["", "\"\""].contains(&text[cell.clone()].trim_ascii())
         };
-        let [first, .., b'1'] = *bytes else { return false };
-        let pairs = || bytes.iter().zip(&bytes[1..]);
-        if !pairs().fold(may_follow(separator, first), |all, (&a, &b)| all & may_follow(a, b))
-            || bytes.iter().filter(|&&byte| byte == b'1').count() != self.width
-        {
-            return false;
+        let length = cells.iter().rposition(is_filled).map_or(0, |last| last + 1);
+        // Where the last cells are empty, only the usual number of separators shows that none is lost.
+        if length == self.width || length < self.width && cells.len() == self.n_split {
+            return Ok(true);
+        } else if length == 0 {
+            return Ok(false);
         }
-        let values = &mut self.table.values;
-        let start = values.len();
-        values.resize(start + self.width, 1);
-        let (row, mut column) = (&mut values[start..], usize::from(first == b'1'));
-        for (&before, &byte) in pairs() {
-            row[column] = u8::from(before != b'-');
-            column += usize::from(byte == b'1');
-        }
-        values.truncate(start + self.table.n_columns);
-        true
-    }
-
-    #[inline]
-    fn push(&mut self, value: i16, place: (usize, usize)) {
-        self.table.values.push(value.max(0) as u8);
-        if self.first_minus_one.is_none() && value == -1 {
-            self.first_minus_one = Some(place);
-        }
-        if self.first_other.is_none() && value.abs() != 1 {
-            self.first_other = Some(place);
-        }
-    }
-
-    /// Adds the values if they are all digits, and returns whether they were.
-    #[inline]
-    fn try_push_digits(&mut self, line: Line, bytes: impl Iterator<Item = u8>) -> bool {
-        let values = &mut self.table.values;
-        let start = values.len();
-        values.extend(bytes.map(|byte| byte.wrapping_sub(b'0')));
-        if values[start..].iter().fold(0, |largest, &value| value.max(largest)) > 9 {
-            values.truncate(start);
-            return false;
-        }
-        values.truncate(start + self.table.n_columns);
-        if self.first_other.is_none() {
-            let column = values[start..].iter().position(|&value| value != 1);
-            self.first_other =
-                column.map(|column| (line.number, column + usize::from(self.table.has_row_labels)));
-        }
-        true
-    }
-
-    fn check_width(&self, line: Line, found: usize) -> Result<()> {
-        if found != self.width {
-            return Err(line.wrong_width(found, self.width_line, self.width));
-        }
-        Ok(())
-    }
-
-    fn finish(mut self, header: Option<Header>) -> Result<Table> {
-        if let (Some(minus_one), Some(other)) = (self.first_minus_one, self.first_other) {
-            let show =
-                |(line, column): (usize, usize)| format!("line {line}, column {}", column + 1);
-            reject!(
-                "{} holds -1, so every value must be -1 or +1, but {} is neither",
-                show(minus_one),
-                show(other)
-            );
-        }
-        if let Some(Header { line, mut names, counts_up_to }) = header {
-            // Counting far past every value below is what names do, and rows do not.
-            let largest = || self.table.values.iter().copied().max().map_or(0, usize::from);
-            if counts_up_to.is_some_and(|last| last <= 2 * largest()) && !self.table.has_row_labels
+        if self.records.separator == Some(b'\t') {
+            self.records.split_at(Some(BLANKS)).starting_at(record).next_into(cells);
+            if cells.len() == self.width
+                && self.fits(&Line::new(*record, text, cells), 0) == self.width
             {
-                reject!(
-                    "line {line} could be numbered column names or a row; \
-                     pass header=True (--header) or header=False (--no-header)"
-                );
+                return Ok(true);
             }
-            names.truncate(self.table.n_columns);
-            self.table.names = Some(names);
         }
-        Ok(self.table)
+        Err(record.wrong_width(length, self.width_line, self.width))
+    }
+
+    /// Whether a line that starts with # is a remark, or a row that was put out of use.
+    fn is_comment(&mut self, line: &Line) -> bool {
+        let (first, is_whole) = (line.cell(0), line.cells.len() == self.n_split);
+        let value = first.trim_start_matches('#');
+        let is_spaced = value.is_empty() || value.starts_with(' ');
+        let is_among_numbers = self.sample.holds_numbers(0) && self.sample.chance_of_new(0) < 0.9;
+        let is_comment = self.records.separator.is_none()
+            || !self.sample.holds(0, first)
+                && (is_among_numbers
+                    || is_spaced && self.sample.holds(0, value.trim_start())
+                    || (is_spaced || !is_whole) && self.fits(line, 1) == 0
+                    || is_spaced && !is_whole);
+        // Any sentence splits at its spaces.
+        let is_prose = self.records.separator == Some(BLANKS) && self.fits(line, 1) == 0;
+        if is_comment && is_whole && self.width > 1 && !is_prose {
+            self.commented.push(line.record.line);
+        }
+        is_comment
+    }
+
+    /// How many cells from this column on are like those of other rows.
+    fn fits(&self, line: &Line, first: usize) -> usize {
+        let cells = line.filled().filter(|&(column, _)| column >= first);
+        cells.filter(|&(column, cell)| is_missing(cell) || self.sample.fits(column, cell)).count()
     }
 }

@@ -16,7 +16,7 @@ const SUM_TOLERANCE: f64 = 0.05;
 /// Reads a network. Variables and states keep their order, and factor i is the table of variable i,
 /// which stands last in its scope.
 pub fn read_model(bytes: &[u8], run: &Run) -> Result<FactorGraph> {
-    let text = decode(bytes)?;
+    let (text, _) = decode(bytes)?;
     let tokens = &mut Tokens::new(&text, Syntax::Bif);
     let (mut names, mut states, mut tables) = (Vec::new(), Vec::new(), Vec::new());
     let mut seen = HashSet::default();

@@ -13,7 +13,7 @@ use crate::text::decode;
 
 /// Reads a model. `is_log` says that its tables hold natural logarithms, as in a `.LG` file.
 pub fn read_model(bytes: &[u8], is_log: bool, run: &Run) -> Result<FactorGraph> {
-    let text = decode(bytes)?;
+    let (text, _) = decode(bytes)?;
     let tokens = &mut Tokens::new(&text, Syntax::Uai);
     let kind = tokens.word("the word BAYES or MARKOV")?;
     let is_bayesian = kind.eq_ignore_ascii_case("BAYES");
@@ -100,7 +100,7 @@ pub fn write_model(graph: &FactorGraph, as_log: bool) -> Result<String> {
 
 /// Reads hard evidence: one set, or in the older style, a number of sets and then each of them.
 pub fn read_evidence(bytes: &[u8]) -> Result<Vec<Evidence>> {
-    let text = decode(bytes)?;
+    let (text, _) = decode(bytes)?;
     let mut tokens = Tokens::new(&text, Syntax::Uai);
     let n_tokens = tokens.clone().count();
     if n_tokens == 0 {
@@ -130,7 +130,7 @@ pub fn read_evidence(bytes: &[u8]) -> Result<Vec<Evidence>> {
 
 /// Reads virtual evidence: a count, then each variable, its number of states and its likelihoods.
 pub fn read_virtual_evidence(bytes: &[u8]) -> Result<Evidence> {
-    let text = decode(bytes)?;
+    let (text, _) = decode(bytes)?;
     let (tokens, seen) = (&mut Tokens::new(&text, Syntax::Uai), &mut HashSet::default());
     let likelihoods = counted(tokens, "the number of variables", |tokens, _| {
         let variable = new_variable(tokens, seen)?;
@@ -145,7 +145,7 @@ pub fn read_virtual_evidence(bytes: &[u8]) -> Result<Evidence> {
 
 /// Reads a query: a count, then the variables.
 pub fn read_query(bytes: &[u8]) -> Result<Vec<usize>> {
-    let text = decode(bytes)?;
+    let (text, _) = decode(bytes)?;
     let (tokens, seen) = (&mut Tokens::new(&text, Syntax::Uai), &mut HashSet::default());
     let variables =
         counted(tokens, "the number of variables", |tokens, _| new_variable(tokens, seen))?;
