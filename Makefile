@@ -36,6 +36,7 @@ lint: $(VENV)/.built-local $(VENV)/.dev
 bench: $(VENV)/.built-release $(VENV)/.dev
 	cargo bench --locked -p bitlore-benches
 	$(BIN)/python benches/everything.py
+	$(BIN)/python benches/reading.py
 	$(BIN)/python benches/basis.py $(if $(ORIGINAL),--original '$(ORIGINAL)')
 	$(BIN)/python benches/inference.py $(if $(MERLIN),--merlin '$(MERLIN)')
 	$(BIN)/python benches/thorough.py

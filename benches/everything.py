@@ -1,8 +1,8 @@
 """Every public function and command, on a small input, a large one and ten times that.
 
 The inputs are generated, and nothing was tuned on them. Each cell gives the time and the peak of
-the memory that the call adds, or for a command of the whole process. Peers for reading and encoding
-stand below our rows; those of the methods have benchmarks of their own.
+the memory that the call adds, or for a command of the whole process. The peer for encoding stands
+below our rows; reading and the methods have benchmarks of their own.
 """
 
 import os
@@ -57,12 +57,8 @@ def data_cases(n_rows: int) -> Iterator[Case]:
     write_csv("bits.csv", chained_rows(n_rows, 2), b"01")
     write_csv("words.csv", chained_rows(n_rows, 3), b"abc")
     yield "read_data", partial(bitlore.read_data, "bits.csv")
-    yield "  pandas.read_csv", partial(pd.read_csv, "bits.csv", header=None, dtype=np.uint8)
+    yield "read_data, words", partial(bitlore.read_data, "words.csv")
     yield "read_categories", partial(bitlore.read_categories, "words.csv")
-    yield (
-        "  pandas.read_csv, as categories",
-        partial(pd.read_csv, "words.csv", header=None, dtype="category"),
-    )
     table = bitlore.read_categories("words.csv")
     vocabulary, frame = bitlore.Vocabulary.of(table), pd.read_csv("words.csv", header=None)
     yield "Vocabulary.encode", partial(vocabulary.encode, table)

@@ -36,6 +36,7 @@ def pages_with(find):
     return pytest.mark.parametrize("page", list(filter(find, PAGES)), ids=lambda page: page.name)
 
 
+@pytest.mark.filterwarnings("ignore::bitlore.InputWarning")
 @pages_with(lambda page: examples(page, "python"))
 def test_python_examples(page, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)

@@ -65,7 +65,9 @@ def workbook_as_csv(content: bytes, sheet: str | None) -> tuple[bytes, list[str]
 
     with _reading_as("an Excel workbook"):
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
-        sheets = {name: book.get_sheet_by_name(name) for name in book.sheet_names}
+        sheets = {
+            name: book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names
+        }
         filled = [name for name, cells in sheets.items() if cells.start is not None]
         chosen = _choose(filled if sheet else filled[:1], sheet, "sheet with cells")
         rows = sheets[chosen].to_python(skip_empty_area=False)

@@ -254,7 +254,9 @@ def _compact(array: NDArray[Any], marks: Collection[str]) -> tuple[NDArray[Any],
     """An array as bytes if it fits them, and whether it held -1 and +1."""
     if (
         marks
-        and (gaps := np.isin(array, [n for n in parse([[*marks]])[0] if isinstance(n, int | float)])).any()
+        and (
+            gaps := np.isin(array, [n for n in parse([[*marks]])[0] if isinstance(n, int | float)])
+        ).any()
     ):
         return np.where(gaps, np.nan, array), False
     if array.dtype.kind in "bu" and array.itemsize == 1:
