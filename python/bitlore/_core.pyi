@@ -136,6 +136,7 @@ class Scores(TypedDict):
 @type_check_only
 class Found(TypedDict):
     scores: Scores
+    column_counts: list[int]
     method: str
     max_order: int | None
     is_optimal: bool
@@ -149,13 +150,16 @@ class Basis:
     def operators(self) -> list[list[int]]: ...
     def inverse(self) -> Basis: ...
     def coordinates(self, operators: Sequence[Sequence[int]]) -> list[list[int]]: ...
+    def are_significant(
+        self, counts: Sequence[int], column_counts: Sequence[int], n_rows: int
+    ) -> list[bool]: ...
     def transform(self, bits: Bits, runner: Runner) -> Bits: ...
 
 def check_basis_width(n_columns: int) -> None: ...
 def best_basis(
     bits: Bits,
     weights: NDArray[np.uint64] | None,
-    method: tuple[str, int | None, tuple[float, int] | None],
+    method: tuple[str, int | None, tuple[float, int] | None, bool],
     max_hours: float,
     shards: tuple[Shards, int] | None,
     runner: Runner,
@@ -180,12 +184,11 @@ def mcm_log_probs(
 ) -> NDArray[np.float64]: ...
 def score(
     bits: Bits, weights: NDArray[np.uint64] | None, basis: Basis, runner: Runner
-) -> Scores: ...
+) -> tuple[Scores, list[int]]: ...
 def trace(
     bits: Bits,
     weights: NDArray[np.uint64] | None,
-    variables: Basis,
-    max_order: int,
+    step: tuple[Basis, int, bool],
     max_candidates: int,
     runner: Runner,
 ) -> list[tuple[Scores, Scores]]: ...

@@ -46,12 +46,16 @@ class Basis(_saving.SavedValue):
         n_rows: The rows counted, weights included; 0 if there are no counts.
         method: The search that ran: "exhaustive", "fixed", "varying" or "thorough"; or None.
         max_order: That search's order, if it has one.
-        is_optimal: True only where proved over all 2^n - 1 operators.
+        prior: That search's prior, "uniform" or "sparse"; or None.
+        is_optimal: True only where proved, under that prior, over all 2^n - 1 operators.
     """
 
     method: str | None = None
     max_order: int | None = None
+    prior: str | None = None
     is_optimal: bool = False
+    # The counts of the data's own columns, which significance is measured against.
+    _column_counts: Sequence[int] | None = None
     # As the core gives them: most callers never look, so they become objects only on demand.
     _passes: Sequence[tuple[list[list[int]], int, _core.Scores]] = ()
 
@@ -109,6 +113,18 @@ class Basis(_saving.SavedValue):
         """In nats, under the model in which the operators are independent."""
         return float(self.log_likelihoods.sum())
 
+    @property
+    def is_significant(self) -> NDArray[np.bool_]:
+        """For each operator, whether it shows more than a search would find by chance.
+
+        One of several columns must fit better than the column or operator that it replaces, by more
+        than the sparse prior charges. A single column must be too biased to be a fair coin.
+        """
+        if self._column_counts is None:
+            raise InputError("this basis lacks its columns' counts; get them with rescore(X)")
+        counts = self.counts.tolist()
+        return np.array(self._linear.are_significant(counts, self._column_counts, self.n_rows))
+
     @cached_property
     def operator_names(self) -> tuple[str, ...]:
         """Each operator as the names of its columns, joined with ^."""
@@ -118,7 +134,10 @@ class Basis(_saving.SavedValue):
     @cached_property
     def passes(self) -> tuple[Pass, ...]:
         """The steps of the search that found this basis."""
-        return tuple(Pass(Basis(start), order, Basis(**end)) for start, order, end in self._passes)
+        passes = tuple(Pass(Basis(start), k, Basis(**end)) for start, k, end in self._passes)
+        for step in passes:
+            step.basis.prior, step.basis._column_counts = self.prior, self._column_counts
+        return passes
 
     @cached_property
     def inverse(self) -> Basis:
@@ -146,8 +165,10 @@ class Basis(_saving.SavedValue):
         data = self._matched(fitting_rows(X, weights))
         with running(None) as runner:
             bits, states = self._pack(data, runner, may_learn=True)
-            scores = _core.score(bits, data.weights, self._linear, runner)
-        return Basis(**scores, names=self.names or data.names, states=states)
+            scores, column_counts = _core.score(bits, data.weights, self._linear, runner)
+        basis = Basis(**scores, names=self.names or data.names, states=states)
+        basis._column_counts = column_counts
+        return basis
 
     def plot(self, *, ax: Where = None) -> Figure:
         """Draw which variables each operator joins, beside its bias. Needs `bitlore[plot]`."""
@@ -176,7 +197,9 @@ class Basis(_saving.SavedValue):
         return len(self.operators)
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Basis) and self._state() == other._state()
+        # A basis that was saved without its columns' counts is still the same basis.
+        ignored = {"column_counts": None}
+        return isinstance(other, Basis) and self._state() | ignored == other._state() | ignored
 
     def __hash__(self) -> int:
         return hash(self.operators)
@@ -198,6 +221,8 @@ class Basis(_saving.SavedValue):
             "n_rows": self.n_rows,
             "method": self.method,
             "max_order": self.max_order,
+            "prior": self.prior,
+            "column_counts": self._column_counts,
             "is_optimal": self.is_optimal,
             "passes": list(self._passes),
         }
@@ -207,6 +232,9 @@ class Basis(_saving.SavedValue):
         given = {key: state[key] for key in ("operators", "names", "counts", "n_rows")}
         basis = cls(**given, states=state.get("states"))
         basis.method, basis.max_order = state["method"], state["max_order"]
+        # Format 1 has neither, and all its searches were under the uniform prior.
+        basis.prior = state.get("prior", "uniform" if basis.method else None)
+        basis._column_counts = state.get("column_counts")
         basis.is_optimal = state["is_optimal"]
         basis._passes = [tuple(step) for step in state["passes"]]
         return basis

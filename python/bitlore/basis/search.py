@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from concurrent.futures import Executor
 
 METHODS = ("auto", "exhaustive", "fixed", "varying", "thorough")
+PRIORS = ("uniform", "sparse")
 DEFAULT_ORDER = 3
 
 
@@ -34,6 +35,7 @@ def best_basis(
     max_order: int | None = None,
     weights: ArrayLike | None = None,
     *,
+    prior: str = "uniform",
     effort: float = 1.0,
     seed: "int | np.random.Generator | None" = None,
     max_hours: float = DEFAULT_MAX_HOURS,
@@ -54,6 +56,8 @@ def best_basis(
             Ctrl-C stops it, the `KeyboardInterrupt` has the best so far as its attribute `basis`.
         max_order: By default 3, or for "auto" 4 if that takes only seconds.
         weights: How many times each row counts, in whole numbers.
+        prior: "uniform" maximises the likelihood, which joins columns even in pure noise. "sparse"
+            charges each operator for its length, so it joins only those that the data pays for.
         effort: The work of a thorough search past order 4: 1 is that of about 28 passes.
         seed: Makes a thorough search repeatable. The others always are.
         max_hours: Refuse a search that is estimated at more hours than this on one core.
@@ -67,6 +71,7 @@ def best_basis(
         LimitError: If there are too many columns, or the search would take too long.
     """
     check_choice("method", method, METHODS)
+    check_choice("prior", prior, PRIORS)
     max_order = optional_count("max_order", max_order)
     max_hours = positive_number("max_hours", max_hours)
     if method in ("exhaustive", "thorough") and max_order is not None:
@@ -93,12 +98,12 @@ def best_basis(
                 (bits.words(), bits.shape[1]),
             )
             shards = Shards(tasks, count, rows, counts, n_threads), count
-        found = _core.best_basis(
-            bits, counts, (method, max_order, thorough), max_hours, shards, runner
-        )
+        search = (method, max_order, thorough, prior == "sparse")
+        found = _core.best_basis(bits, counts, search, max_hours, shards, runner)
 
     basis = Basis(**found["scores"], names=data.names, states=states)
-    basis.method, basis.max_order = found["method"], found["max_order"]
+    basis._column_counts = found["column_counts"]
+    basis.method, basis.max_order, basis.prior = found["method"], found["max_order"], prior
     basis.is_optimal, basis._passes = found["is_optimal"], found["passes"]
     if (error := found["error"]) is not None:
         error.basis = basis  # type: ignore[attr-defined]

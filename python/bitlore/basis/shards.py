@@ -12,7 +12,7 @@ from bitlore._base.executors import Tasks
 from bitlore._base.running import running
 
 Operators: TypeAlias = list[list[int]]
-Job: TypeAlias = tuple[Operators, int, Operators, Operators]
+Job: TypeAlias = tuple[Operators, int, Operators, Operators, bool]
 
 
 @dataclass

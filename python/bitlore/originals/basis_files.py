@@ -87,7 +87,8 @@ def _write_trace(
     runner: _core.Runner,
 ) -> None:
     variables, most = step.variables, MAX_TRACED_CANDIDATES
-    stages = _core.trace(bits, weights, variables._linear, step.max_order, most, runner)
+    replay = (variables._linear, step.max_order, step.basis.prior == "sparse")
+    stages = _core.trace(bits, weights, replay, most, runner)
     replayed = stages[-1][0]
     if (replayed["n_rows"], replayed["counts"]) != (step.basis.n_rows, step.basis.counts.tolist()):
         raise InputError("a trace needs the same X and weights as the search had")

@@ -1,6 +1,6 @@
 //! Bases and their search.
 
-use bitlore::basis::{self, Method, Operator, Options, Scored};
+use bitlore::basis::{self, Method, Operator, Options, Prior, Scored};
 use pyo3::exceptions::PyBaseException;
 use pyo3::prelude::*;
 
@@ -29,6 +29,7 @@ impl Scores {
 #[derive(IntoPyObject)]
 pub struct Found {
     scores: Scores,
+    column_counts: Vec<u64>,
     method: &'static str,
     max_order: Option<usize>,
     is_optimal: bool,
@@ -64,9 +65,22 @@ impl Basis {
         coordinates.collect::<Result<Vec<_>, _>>().map(to_columns).or_raise()
     }
 
+    fn are_significant(
+        &self,
+        counts: Vec<u64>,
+        column_counts: Vec<u64>,
+        n_rows: u64,
+    ) -> PyResult<Vec<bool>> {
+        basis::are_significant(&self.0, &counts, &column_counts, n_rows).or_raise()
+    }
+
     fn transform(&self, py: Python, bits: &Bits, runner: &Runner) -> PyResult<Bits> {
         runner.call_sized(py, bits.n_cells(), |run| self.0.transform(&bits.0, run)).map(Bits)
     }
+}
+
+pub fn prior(is_sparse: bool) -> Prior {
+    if is_sparse { Prior::Sparse } else { Prior::Uniform }
 }
 
 #[pyfunction]
@@ -74,17 +88,19 @@ pub fn check_basis_width(n_columns: usize) -> PyResult<()> {
     Operator::check_width(n_columns).or_raise()
 }
 
-/// `method` is a name, an order, and for a thorough search the effort and the seed.
+/// `method` is a name, an order, for a thorough search the effort and the seed, and whether the
+/// prior is sparse.
 #[pyfunction]
 pub fn best_basis(
     py: Python,
     bits: &Bits,
     weights: Weights,
-    method: (String, Option<usize>, Option<(f64, u64)>),
+    method: (String, Option<usize>, Option<(f64, u64)>, bool),
     max_hours: f64,
     shards: Option<(Py<PyAny>, usize)>,
     runner: &Runner,
 ) -> PyResult<Found> {
+    let prior = prior(method.3);
     let method = match (&*method.0, method.1, method.2) {
         ("auto", order, _) => Method::Auto(order),
         ("exhaustive", None, _) => Method::Exhaustive,
@@ -94,7 +110,7 @@ pub fn best_basis(
         _ => return Err(InputError::new_err(format!("no method is {method:?}"))),
     };
     let weights = as_slice(&weights)?;
-    let options = Options::default().method(method).max_hours(max_hours);
+    let options = Options::default().method(method).prior(prior).max_hours(max_hours);
     // No search scores more than every operator on every word of rows.
     let operators = 1usize.checked_shl(bits.0.n_columns() as u32).unwrap_or(usize::MAX);
     let size = operators.saturating_mul(bits.0.n_rows().div_ceil(64)).max(bits.n_cells());
@@ -122,6 +138,7 @@ pub fn best_basis(
         Method::Fixed(order) => ("fixed", Some(order)),
         Method::Varying(order) => ("varying", Some(order)),
         Method::Thorough { .. } => ("thorough", None),
+        Method::Auto(order) => ("auto", order),
         _ => ("auto", None),
     };
     let scores = |elements: &[Scored]| Scores::new(elements, found.total);
@@ -131,6 +148,7 @@ pub fn best_basis(
         .collect();
     Ok(Found {
         scores: scores(&found.elements),
+        column_counts: found.column_counts,
         method,
         max_order,
         is_optimal: found.is_optimal,
@@ -139,6 +157,7 @@ pub fn best_basis(
     })
 }
 
+/// The operators' scores, and the counts of the data's columns.
 #[pyfunction]
 pub fn score(
     py: Python,
@@ -146,27 +165,28 @@ pub fn score(
     weights: Weights,
     basis: &Basis,
     runner: &Runner,
-) -> PyResult<Scores> {
+) -> PyResult<(Scores, Vec<u64>)> {
     let weights = as_slice(&weights)?;
     let job = |run: &_| basis::score(basis.0.operators(), &bits.0, weights, run);
     let counts = runner.call_sized(py, bits.n_cells(), job)?;
-    Ok(Scores::new(&counts.elements, counts.total))
+    Ok((Scores::new(&counts.elements, counts.total), counts.column_counts))
 }
 
-/// The basis and the candidates after each order of a pass.
+/// The basis and the candidates after each order of a pass, which is given as its variables, its
+/// order and whether its prior is sparse.
 #[pyfunction]
 pub fn trace(
     py: Python,
     bits: &Bits,
     weights: Weights,
-    variables: &Basis,
-    max_order: usize,
+    step: (PyRef<Basis>, usize, bool),
     max_candidates: usize,
     runner: &Runner,
 ) -> PyResult<Vec<(Scores, Scores)>> {
-    let (weights, variables) = (as_slice(&weights)?, variables.0.operators());
+    let (variables, max_order, prior) = (step.0.0.operators(), step.1, prior(step.2));
+    let weights = as_slice(&weights)?;
     let stages = runner.call(py, |run| {
-        basis::trace(&bits.0, weights, variables, max_order, max_candidates, run)
+        basis::trace(&bits.0, weights, variables, max_order, max_candidates, prior, run)
     })?;
     let scores = |stage: &basis::Stage| {
         (Scores::new(&stage.elements, stage.total), Scores::new(&stage.candidates, stage.total))

@@ -1,15 +1,16 @@
 //! The shards of a basis search, run by a Python object.
 
-use bitlore::basis::{self, Job, Operator, Shard};
+use bitlore::basis::{self, Job, Operator, Prior, Shard};
 use pyo3::prelude::*;
 
+use crate::basis::prior;
 use crate::bits::Bits;
 use crate::failure::Failure;
 use crate::operators::{Columns, Weights, as_slice, from_columns, to_columns};
 use crate::run::Runner;
 
-/// A job's variables, order, weighed variables and start.
-type JobParts = (Vec<Columns>, usize, Vec<Columns>, Vec<Columns>);
+/// A job's variables, order, weighed variables and start, and whether its prior is sparse.
+type JobParts = (Vec<Columns>, usize, Vec<Columns>, Vec<Columns>, bool);
 
 pub struct Shards {
     /// It has the methods `start` and `poll`.
@@ -26,7 +27,7 @@ impl basis::Shards for Shards {
     fn start(&self, job: &Job) -> bitlore::Result<()> {
         let [variables, weighed, start] =
             [&job.variables, &job.weighed, &job.start].map(|each| to_columns(each.iter().copied()));
-        let job: JobParts = (variables, job.max_order, weighed, start);
+        let job: JobParts = (variables, job.max_order, weighed, start, job.prior == Prior::Sparse);
         self.failure.catch(|py| self.object.call_method1(py, "start", (job,)).map(drop))
     }
 
@@ -53,6 +54,7 @@ pub fn score_shard(
         max_order: job.1,
         weighed: from_columns(job.2)?,
         start: from_columns(job.3)?,
+        prior: prior(job.4),
     };
     runner.call(py, |run| basis::score_shard(&bits.0, weights, &job, shard, run)).map(to_columns)
 }

@@ -11,7 +11,7 @@ use super::rows::WeightedRows;
 use super::scan::PreviousPass;
 use super::scored::operators_of;
 use super::selection::Selection;
-use super::{Operator, Scored, Shard};
+use super::{Operator, Prior, Scored, Shard};
 use crate::Run;
 use crate::bits::BitMatrix;
 use crate::error::{Result, reject};
@@ -28,6 +28,8 @@ pub struct Job {
     pub weighed: Vec<Operator>,
     /// The best basis so far.
     pub start: Vec<Operator>,
+    /// How the candidates rank.
+    pub prior: Prior,
 }
 
 /// Something that runs [`score_shard`] elsewhere.
@@ -48,7 +50,7 @@ pub fn score_shard(
     shard: Shard,
     run: &Run,
 ) -> Result<Vec<Operator>> {
-    let (rows, n) = (WeightedRows::new(data, weights, run)?, data.n_columns());
+    let (rows, n) = (WeightedRows::new(data, weights, job.prior, run)?, data.n_columns());
     if shard.index >= shard.count
         || job.max_order == 0
         || [&job.variables, &job.start].iter().any(|basis| basis.len() != n)
@@ -70,7 +72,7 @@ fn score_rows<const L: usize>(
 ) -> Result<Vec<Operator>> {
     let variables = Selection::<L>::new(ranked(rows, &job.variables, run)?)?;
     let previous = PreviousPass { variables: ranked(rows, &job.weighed, run)?, table: Vec::new() };
-    let findings = Findings::new(Selection::new(ranked(rows, &job.start, run)?)?, None);
+    let findings = Findings::new(Selection::new(ranked(rows, &job.start, run)?)?, 1, None);
     let candidates =
         Candidates { rows, variables: variables.elements(), max_order: job.max_order, shard };
     candidates.score(&previous, &findings, "shard", run)?;
@@ -103,6 +105,7 @@ pub(super) fn delegate<const L: usize>(
         max_order: candidates.max_order,
         weighed: wide(&previous.variables),
         start,
+        prior: candidates.rows.ranking.prior(),
     })?;
     run.begin(stage, shards.count() as f64);
     let mut n_done = 0;

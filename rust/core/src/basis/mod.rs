@@ -2,7 +2,10 @@
 //!
 //! An [`Operator`] is a set of columns, and its value on a row is their XOR. Independent sets of
 //! operators form a matroid, so taking candidates greedily from the most biased is exact. The
-//! searches differ only in their candidates. See de Mulatier, Mazza and Marsili, arXiv:2008.00520.
+//! searches differ only in their candidates. A [`Prior`] may charge each operator for its length,
+//! which changes only the order in which they are taken.
+//!
+//! See de Mulatier, Mazza and Marsili, arXiv:2008.00520.
 //!
 //! ```
 //! use bitlore::basis::{Method, Options, best_basis};
@@ -23,10 +26,12 @@
 //! ```
 
 mod cost;
+mod elimination;
 mod job;
 mod linear;
 mod operator;
 mod pass;
+mod prior;
 mod pruning;
 mod rebased;
 mod rows;
@@ -36,6 +41,7 @@ mod search;
 mod searcher;
 mod selection;
 mod shard;
+mod significance;
 #[cfg(test)]
 mod tests;
 mod thorough;
@@ -45,9 +51,11 @@ mod walsh;
 pub use job::{Job, Shards, score_shard};
 pub use linear::Basis;
 pub use operator::Operator;
+pub use prior::{Prior, choice_cost};
 pub use rows::{Counts, score};
 pub use scored::Scored;
 pub use search::{BestBasis, Method, Options, best_basis, best_basis_in_shards};
 pub use searcher::Pass;
 pub use shard::Shard;
+pub use significance::are_significant;
 pub use trace::{Stage, trace};

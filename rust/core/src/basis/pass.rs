@@ -17,7 +17,7 @@ use crate::run::lock;
 #[derive(Clone, Copy)]
 pub struct Candidates<'a, const L: usize> {
     pub rows: &'a WeightedRows<'a>,
-    /// A basis, most biased first.
+    /// A basis, best first.
     pub variables: &'a [Scored<L>],
     pub max_order: usize,
     pub shard: Shard,

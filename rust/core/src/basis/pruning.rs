@@ -2,10 +2,13 @@
 
 use std::sync::Mutex;
 
+use foldhash::HashMap;
+
 use super::rebased::RebasedData;
 use super::scored::minority;
 use super::selection::{Selection, Shortlist};
-use super::{Operator, Scored};
+use super::walsh::MAX_VARIABLES;
+use super::{Operator, Prior, Scored};
 use crate::run::lock;
 
 /// Candidates that a thread collects before it takes the lock.
@@ -15,21 +18,29 @@ const MAX_PENDING: usize = 64;
 pub struct Findings<const L: usize> {
     pub selection: Selection<L>,
     pub shortlist: Option<Shortlist<L>>,
+    /// No operator of up to this many columns can still enter the selection.
+    settled_order: usize,
     /// Rises whenever the selection changes.
     version: u64,
 }
 
 impl<const L: usize> Findings<L> {
-    pub fn new(selection: Selection<L>, shortlist: Option<Shortlist<L>>) -> Mutex<Self> {
-        Mutex::new(Self { selection, shortlist, version: 1 })
+    pub fn new(
+        selection: Selection<L>,
+        settled_order: usize,
+        shortlist: Option<Shortlist<L>>,
+    ) -> Mutex<Self> {
+        Mutex::new(Self { selection, shortlist, settled_order, version: 1 })
     }
 }
 
-/// One thread's copy of the *limits*: how biased each set must be to enter the [`Findings`]. A stale
-/// copy costs time but changes no result: what loses to an earlier basis loses to every later one.
+/// One thread's copy of the *limits*: a set enters the [`Findings`] only if its minority is below its
+/// limit. A stale copy costs time but changes no result: what loses to an earlier basis loses to every later one.
 pub struct PruningBounds<'a, const L: usize> {
     findings: &'a Mutex<Findings<L>>,
     rebased: &'a RebasedData<'a, L>,
+    /// The fewest columns in an operator that may enter. The more, the tighter the limits.
+    min_order: usize,
     version: u64,
     elements: Vec<Scored<L>>,
     /// Each variable as a set of positions in `elements`.
@@ -37,6 +48,10 @@ pub struct PruningBounds<'a, const L: usize> {
     /// Indexed by [`Operator::end`] of some coordinates.
     limits: Vec<u64>,
     variable_limits: Vec<u64>,
+    /// For the transform: the limit of all sets up to each variable, and of those past `longest`.
+    limits_up_to: Vec<[u64; 2]>,
+    /// The sparse prior's limits are slow to find, and most outlive a change of the selection.
+    known_limits: HashMap<(u64, usize, usize), u64>,
     /// The most columns in an element or a variable.
     longest: usize,
     shortlist_cutoff: Option<u64>,
@@ -44,15 +59,26 @@ pub struct PruningBounds<'a, const L: usize> {
 }
 
 impl<'a, const L: usize> PruningBounds<'a, L> {
-    pub fn new(findings: &'a Mutex<Findings<L>>, rebased: &'a RebasedData<'a, L>) -> Self {
+    /// Limits for sets of at least `min_size` variables.
+    pub fn new(
+        findings: &'a Mutex<Findings<L>>,
+        rebased: &'a RebasedData<'a, L>,
+        min_size: usize,
+    ) -> Self {
+        let are_columns = rebased.variables.iter().all(|variable| variable.operator.order() == 1);
+        let min_order =
+            (lock(findings).settled_order + 1).max(if are_columns { min_size } else { 1 });
         let mut bounds = Self {
             findings,
             rebased,
+            min_order,
             version: 0,
             elements: Vec::new(),
             coordinates: Vec::new(),
             limits: Vec::new(),
             variable_limits: Vec::new(),
+            limits_up_to: Vec::new(),
+            known_limits: HashMap::default(),
             longest: 0,
             shortlist_cutoff: None,
             pending: Vec::new(),
@@ -67,7 +93,7 @@ impl<'a, const L: usize> PruningBounds<'a, L> {
         &self.coordinates
     }
 
-    /// The largest minority at which a set with these coordinates is still of interest.
+    /// The limit of a set with these coordinates.
     #[inline(always)]
     pub fn limit(&self, coordinates: Operator<L>) -> u64 {
         self.limits[coordinates.end()]
@@ -79,24 +105,22 @@ impl<'a, const L: usize> PruningBounds<'a, L> {
         &self.variable_limits
     }
 
-    /// A limit that holds for every set of variables up to `last`.
+    /// A limit for every set of variables up to `last` that has at least `order` columns.
     #[inline(always)]
-    pub fn limit_up_to(&self, last: usize) -> u64 {
-        let own = self.rebased.variables[last].minority.max(self.shortlist_cutoff.unwrap_or(0));
-        own.min(self.limits[self.elements.len()])
+    pub fn limit_up_to(&self, last: usize, order: usize) -> u64 {
+        self.limits_up_to[last][usize::from(order > self.longest)]
     }
 
-    /// Whether an operator with this many columns is of no interest when exactly at its limit.
-    #[inline(always)]
-    pub fn loses_ties(&self, order: usize) -> bool {
-        order > self.longest && self.shortlist_cutoff.is_none()
+    /// Whether no set can enter, however biased.
+    pub fn are_closed(&self) -> bool {
+        self.limits[self.elements.len()] == 0
     }
 
     /// Hands in a set that is 1 on `count` of the rebased rows.
     #[inline(always)]
     pub fn offer(&mut self, set: Operator<L>, count: u64) {
         let coordinates = set.substitute(&self.coordinates);
-        if set.is_empty() || minority(count, self.rebased.rows.total) > self.limit(coordinates) {
+        if set.is_empty() || minority(count, self.rebased.rows.total) >= self.limit(coordinates) {
             return;
         }
         let candidate = self.rebased.scored(set, count);
@@ -130,9 +154,22 @@ impl<'a, const L: usize> PruningBounds<'a, L> {
         self.longest = orders.max().unwrap_or(0);
         self.coordinates =
             variables.map(|variable| selection.coordinates(variable.operator)).collect();
-        let minorities =
-            std::iter::once(0).chain(self.elements.iter().map(|element| element.minority));
-        self.limits = minorities.map(|limit| limit.max(cutoff.unwrap_or(0))).collect();
+        let (ranking, known) = (&self.rebased.rows.ranking, &mut self.known_limits);
+        let mut limit = |rival: &Scored<L>, min_order| {
+            let (minority, order) = (rival.minority, rival.operator.order());
+            let find = || ranking.limit((minority, order), min_order);
+            let limit = match ranking.prior() {
+                Prior::Uniform => find(),
+                Prior::Sparse => *known.entry((minority, order, min_order)).or_insert_with(find),
+            };
+            limit.max(cutoff.map_or(0, |cutoff| cutoff + 1))
+        };
+        let limits = self.elements.iter().map(|element| limit(element, self.min_order));
+        self.limits = std::iter::once(0).chain(limits).collect();
+        let weakest = &self.elements[self.elements.len() - 1];
+        let orders = [self.min_order, self.min_order.max(self.longest + 1)];
+        let rivals = self.rebased.variables.iter().take(MAX_VARIABLES).map(|own| own.min(weakest));
+        self.limits_up_to = rivals.map(|rival| orders.map(|order| limit(rival, order))).collect();
         self.variable_limits = self.coordinates.iter().map(|&set| self.limit(set)).collect();
     }
 }

@@ -6,7 +6,7 @@ use super::{Operator, Scored};
 use crate::Run;
 use crate::error::Result;
 
-/// The data rewritten in some operators, here called variables. They are sorted most biased first,
+/// The data rewritten in some operators, here called variables. They are sorted best first,
 /// and negated where needed so that 1 is each one's rarer value. A *set* is an [`Operator`] whose
 /// columns are these variables.
 pub struct RebasedData<'a, const L: usize> {
@@ -50,6 +50,6 @@ impl<'a, const L: usize> RebasedData<'a, L> {
     pub fn scored(&self, set: Operator<L>, count: u64) -> Scored<L> {
         let total = self.rows.total;
         let is_negated = (set & self.negated).order() % 2 == 1;
-        Scored::new(self.operator(set), if is_negated { total - count } else { count }, total)
+        self.rows.ranking.scored(self.operator(set), if is_negated { total - count } else { count })
     }
 }

@@ -6,9 +6,10 @@ use std::ops::Range;
 
 use foldhash::HashSet;
 
-use super::linear::{check_columns, evaluate};
+use super::linear::{check_columns, evaluate, identity};
 use super::operator::by_width;
-use super::{Operator, Scored};
+use super::prior::Ranking;
+use super::{Operator, Prior, Scored};
 use crate::Run;
 use crate::bits::{BitMatrix, Block, Tiles, ones};
 use crate::data::weighted::merge_equal_rows;
@@ -34,6 +35,7 @@ pub struct WeightedRows<'a> {
     pub planes: Vec<Plane>,
     /// The sum of the weights.
     pub total: u64,
+    pub ranking: Ranking,
 }
 
 /// The result of [`score`].
@@ -42,6 +44,8 @@ pub struct WeightedRows<'a> {
 pub struct Counts {
     /// The operators with their counts, in the order given.
     pub elements: Vec<Scored>,
+    /// For each of the data's columns, the rows on which it is 1.
+    pub column_counts: Vec<u64>,
     /// The number of rows, weights included.
     pub total: u64,
 }
@@ -53,43 +57,50 @@ pub fn score(
     weights: Option<&[u64]>,
     run: &Run,
 ) -> Result<Counts> {
-    let rows = WeightedRows::new(data, weights, run)?;
+    let rows = WeightedRows::new(data, weights, Prior::Uniform, run)?;
     operators.iter().try_for_each(|&operator| check_columns(operator, data.n_columns()))?;
-    Ok(Counts { elements: rows.score(operators, run)?, total: rows.total })
+    let mut elements = rows.score(&[operators, &identity(data.n_columns())].concat(), run)?;
+    let column_counts = elements.drain(operators.len()..).map(|column| column.count).collect();
+    Ok(Counts { elements, column_counts, total: rows.total })
 }
 
 impl<'a> WeightedRows<'a> {
-    pub fn new(data: &'a BitMatrix, weights: Option<&[u64]>, run: &Run) -> Result<Self> {
+    pub fn new(
+        data: &'a BitMatrix,
+        weights: Option<&[u64]>,
+        prior: Prior,
+        run: &Run,
+    ) -> Result<Self> {
         Operator::check_width(data.n_columns())?;
-        by_width!(data.n_columns(), Self::arrange(data, weights, run))
+        let total = total_weight(data.n_rows(), weights)?;
+        let (matrix, planes) = by_width!(data.n_columns(), Self::arrange(data, weights, run))?;
+        Ok(Self { matrix, planes, total, ranking: Ranking::new(prior, data.n_columns(), total) })
     }
 
     fn arrange<const L: usize>(
         data: &'a BitMatrix,
         weights: Option<&[u64]>,
         run: &Run,
-    ) -> Result<Self> {
-        let total = total_weight(data.n_rows(), weights)?;
+    ) -> Result<(Cow<'a, BitMatrix>, Vec<Plane>)> {
         let weighted = data.rows().map(Operator::<L>::from_words).enumerate();
         let weighted = weighted.map(|(index, row)| (row, weights.map_or(1, |all| all[index])));
         if has_many_repeats::<L>(data, run)? {
             let (rows, weights) = merge_equal_rows(weighted, run)?;
             let merged = rows.iter().copied().zip(weights.iter().copied());
-            Self::split_into_planes(merged, data.n_columns(), total, run)
+            Self::split_into_planes(merged, data.n_columns(), run)
         } else if weights.is_some() {
-            Self::split_into_planes(weighted, data.n_columns(), total, run)
+            Self::split_into_planes(weighted, data.n_columns(), run)
         } else {
             let planes = vec![Plane { weight: 1, rows: 0..data.n_rows() }];
-            Ok(Self { matrix: Cow::Borrowed(data), planes, total })
+            Ok((Cow::Borrowed(data), planes))
         }
     }
 
     fn split_into_planes<const L: usize>(
         weighted: impl Iterator<Item = (Operator<L>, u64)> + Clone,
         n_columns: usize,
-        total: u64,
         run: &Run,
-    ) -> Result<Self> {
+    ) -> Result<(Cow<'a, BitMatrix>, Vec<Plane>)> {
         let mut sizes = [0; 64];
         for (index, (_, weight)) in weighted.clone().enumerate() {
             ones(weight).for_each(|bit| sizes[bit] += 1);
@@ -109,7 +120,7 @@ impl<'a> WeightedRows<'a> {
             }
             check_at(index, run)?;
         }
-        Ok(Self { matrix: Cow::Owned(matrix), planes, total })
+        Ok((Cow::Owned(matrix), planes))
     }
 
     /// The same rows with one column for each operator, and those in `negated` flipped.
@@ -120,7 +131,12 @@ impl<'a> WeightedRows<'a> {
         run: &Run,
     ) -> Result<Self> {
         let matrix = Cow::Owned(evaluate(operators, negated, &self.matrix, run)?);
-        Ok(Self { matrix, planes: self.planes.clone(), total: self.total })
+        Ok(Self {
+            matrix,
+            planes: self.planes.clone(),
+            total: self.total,
+            ranking: self.ranking.clone(),
+        })
     }
 
     /// The row that holds this unit of the total weight.
@@ -161,7 +177,7 @@ impl<'a> WeightedRows<'a> {
     ) -> Result<Vec<Scored<L>>> {
         let counts = count(&self.tiles(run)?, operators, run)?;
         let scored = operators.iter().zip(counts);
-        Ok(scored.map(|(&operator, count)| Scored::new(operator, count, self.total)).collect())
+        Ok(scored.map(|(&operator, count)| self.ranking.scored(operator, count)).collect())
     }
 }
 
@@ -189,7 +205,7 @@ pub fn count<const L: usize>(
     Ok(counts)
 }
 
-fn total_weight(n_rows: usize, weights: Option<&[u64]>) -> Result<u64> {
+pub fn total_weight(n_rows: usize, weights: Option<&[u64]>) -> Result<u64> {
     if n_rows == 0 {
         reject!("the data has no rows");
     }

@@ -10,6 +10,8 @@ use super::operator::WIDE;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[non_exhaustive]
 pub struct Scored<const L: usize = WIDE> {
+    /// Inside a search under the sparse prior, the bits of its loss, which sort as the loss does.
+    pub(super) loss: u64,
     /// The rows on which the operator has its rarer value.
     pub minority: u64,
     /// The columns that it joins.
@@ -22,7 +24,7 @@ impl<const L: usize> Scored<L> {
     /// Scores an operator that is 1 on `count` of `total` rows.
     #[inline(always)]
     pub fn new(operator: Operator<L>, count: u64, total: u64) -> Self {
-        Self { minority: minority(count, total), operator, count }
+        Self { loss: 0, minority: minority(count, total), operator, count }
     }
 
     pub(crate) fn is_constant_column(self) -> bool {
@@ -48,11 +50,15 @@ pub fn operators_of<const L: usize>(elements: &[Scored<L>]) -> Vec<Operator<L>> 
     elements.iter().map(|element| element.operator).collect()
 }
 
+/// Elements as callers get them: at full width, and most biased first under any prior.
 pub fn widen<const L: usize>(elements: &[Scored<L>]) -> Vec<Scored> {
-    let wide = |&Scored { minority, operator, count }: &Scored<L>| Scored {
+    let wide = |&Scored { minority, operator, count, .. }: &Scored<L>| Scored {
+        loss: 0,
         minority,
         operator: operator.resize(),
         count,
     };
-    elements.iter().map(wide).collect()
+    let mut elements: Vec<_> = elements.iter().map(wide).collect();
+    elements.sort_unstable();
+    elements
 }

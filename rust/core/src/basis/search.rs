@@ -6,7 +6,7 @@ use super::rows::WeightedRows;
 use super::scan::PreviousPass;
 use super::scored::{operators_of, widen};
 use super::searcher::Searcher;
-use super::{Pass, Scored, Shards, thorough};
+use super::{Pass, Prior, Scored, Shards, elimination, thorough};
 use crate::Run;
 use crate::bits::BitMatrix;
 use crate::error::{Error, Remedy, Result, reject};
@@ -29,6 +29,10 @@ pub enum Method {
     /// Exhaustive up to 26 variables. Above that, the best of varying searches at order 3 and at
     /// the given order, which by default is 4 where that takes only seconds, and a few
     /// of the moves of [`Method::Thorough`].
+    ///
+    /// Under the uniform prior, a table whose distinct rows are affinely independent is solved by
+    /// elimination instead. No basis is likelier, but among operators that fit equally well, only
+    /// those up to the given order, by default 3, are sure to be the shortest.
     Auto(Option<usize>),
     /// All 2^n - 1.
     Exhaustive,
@@ -52,6 +56,8 @@ options! {
     pub struct Options {
         /// Which operators to consider. Default: [`Method::Auto`].
         pub method: Method = Method::Auto(None),
+        /// What operators pay for their length. Default: [`Prior::Uniform`].
+        pub prior: Prior = Prior::Uniform,
         /// A search estimated at more hours on one core than this is refused. Default: 24.
         pub max_hours: f64 = TimeLimit::DEFAULT_HOURS,
     }
@@ -63,11 +69,13 @@ options! {
 pub struct BestBasis {
     /// Most biased first.
     pub elements: Vec<Scored>,
+    /// For each of the data's columns, the rows on which it is 1.
+    pub column_counts: Vec<u64>,
     /// The number of rows, weights included.
     pub total: u64,
-    /// The method that ran, which is never [`Method::Auto`].
+    /// The method that ran, which is [`Method::Auto`] only where that used elimination.
     pub method: Method,
-    /// Whether the basis is proved best among all 2^n - 1 operators.
+    /// Whether the basis is proved to have the best score among all 2^n - 1 operators.
     pub is_optimal: bool,
     /// The steps that led here.
     pub passes: Vec<Pass>,
@@ -113,7 +121,7 @@ pub fn best_basis_in_shards(
         reject!("effort must be a finite number above 0, not {effort}");
     }
     let time_limit = TimeLimit::hours(options.max_hours)?;
-    let rows = WeightedRows::new(data, weights, run)?;
+    let rows = WeightedRows::new(data, weights, options.prior, run)?;
     by_width!(data.n_columns(), search_rows(&rows, options, time_limit, shards, run))
 }
 
@@ -126,10 +134,18 @@ fn search_rows<const L: usize>(
 ) -> Result<BestBasis> {
     let n = rows.matrix.n_columns();
     let mut columns = rows.score(&identity::<L>(n), run)?;
+    let column_counts = columns.iter().map(|column| column.count).collect();
     columns.sort_unstable();
     let mut searcher = Searcher { shards, ..Searcher::new(rows, &columns, run)? };
+    let likeliest = match (options.method, options.prior) {
+        (Method::Auto(_), Prior::Uniform) if n > AUTO_EXHAUSTIVE_VARIABLES => {
+            elimination::likeliest_basis(rows)
+        }
+        _ => None,
+    };
     let method = match options.method {
         Method::Auto(_) if n <= AUTO_EXHAUSTIVE_VARIABLES => Method::Exhaustive,
+        Method::Auto(order) if likeliest.is_some() => Method::Auto(order.or(Some(3))),
         Method::Auto(Some(order)) => Method::Varying(order),
         Method::Auto(None) if searcher.pass_cost(&columns, 4) <= AUTO_PASS_COST => {
             Method::Varying(4)
@@ -139,7 +155,7 @@ fn search_rows<const L: usize>(
     };
     let mut budget = 0.0;
     let (order, varies) = match method {
-        Method::Fixed(order) => (order.min(n), false),
+        Method::Fixed(order) | Method::Auto(Some(order)) => (order.min(n), false),
         Method::Varying(order) => (order.min(n), true),
         Method::Thorough { effort, .. } => {
             budget = thorough::budget(effort, searcher.pass_cost(&columns, 4));
@@ -159,18 +175,28 @@ fn search_rows<const L: usize>(
     )?;
 
     let mut previous = PreviousPass::default();
-    let outcome = match options.method {
+    let outcome = match (options.method, &likeliest) {
+        (_, Some(likeliest)) => searcher.shorten(likeliest, order),
         _ if !varies => searcher.pass(&columns, order, &mut previous).map(drop),
-        Method::Auto(_) => {
+        (Method::Auto(_), _) => {
             thorough::search(&mut searcher, order, |spent| AUTO_EXTRA_WORK * spent, 0)
         }
-        Method::Thorough { seed, .. } => thorough::search(&mut searcher, order, |_| budget, seed),
+        (Method::Thorough { seed, .. }, _) => {
+            thorough::search(&mut searcher, order, |_| budget, seed)
+        }
         _ => searcher.descend(columns.clone(), order, &mut previous).map(drop),
     };
-    let is_optimal = order == n && outcome.is_ok();
+    let is_optimal = (order == n || likeliest.is_some()) && outcome.is_ok();
     if !matches!((&outcome, method), (Err(Error::Cancelled), Method::Thorough { .. })) {
         outcome?;
     }
     let elements = widen(searcher.pooled.elements());
-    Ok(BestBasis { elements, total: rows.total, method, is_optimal, passes: searcher.passes })
+    Ok(BestBasis {
+        elements,
+        column_counts,
+        total: rows.total,
+        method,
+        is_optimal,
+        passes: searcher.passes,
+    })
 }

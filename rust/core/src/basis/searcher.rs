@@ -30,11 +30,14 @@ pub struct Pass {
 /// The state of a search between its passes.
 pub struct Searcher<'a, const L: usize> {
     pub rows: &'a WeightedRows<'a>,
-    /// The data's own columns, most biased first.
+    /// The data's own columns, best first.
     pub columns: &'a [Scored<L>],
     pub passes: Vec<Pass>,
     /// The best basis among all that the passes have found, even one that was cut short.
     pub pooled: Selection<L>,
+    /// The order of the last pass in the data's own columns. Any basis found since is at least as
+    /// good as that pass's, so only longer operators can enter it.
+    pub settled_order: usize,
     /// The estimated cost of the passes so far.
     pub spent: f64,
     /// Where passes past order 2 run, if not here.
@@ -45,7 +48,16 @@ pub struct Searcher<'a, const L: usize> {
 impl<'a, const L: usize> Searcher<'a, L> {
     pub fn new(rows: &'a WeightedRows<'a>, columns: &'a [Scored<L>], run: &'a Run) -> Result<Self> {
         let pooled = Selection::new(columns.to_vec())?;
-        Ok(Self { rows, columns, passes: Vec::new(), pooled, spent: 0.0, shards: None, run })
+        Ok(Self {
+            rows,
+            columns,
+            passes: Vec::new(),
+            pooled,
+            settled_order: 1,
+            spent: 0.0,
+            shards: None,
+            run,
+        })
     }
 
     pub fn pass_cost(&self, variables: &[Scored<L>], max_order: usize) -> f64 {
@@ -59,7 +71,9 @@ impl<'a, const L: usize> Searcher<'a, L> {
         previous: &mut PreviousPass<L>,
     ) -> Result<Vec<Scored<L>>> {
         let candidates = Candidates::new(self.rows, variables, max_order);
-        let findings = Findings::new(Selection::new(variables.to_vec())?, None);
+        let are_columns = variables == self.columns;
+        let settled_order = if are_columns { 1 } else { self.settled_order };
+        let findings = Findings::new(Selection::new(variables.to_vec())?, settled_order, None);
         let stage = match candidates.are_all_operators() {
             true => "exhaustive search".to_string(),
             false => format!("pass {}, order {max_order}", self.passes.len() + 1),
@@ -76,12 +90,31 @@ impl<'a, const L: usize> Searcher<'a, L> {
             *previous = self.weigh(candidates, previous, &findings, &stage)?;
         }
         let elements = lock(&findings).selection.elements().to_vec();
-        let variables = match variables == self.columns {
+        if are_columns {
+            self.settled_order = max_order;
+        }
+        let variables = match are_columns {
             true => identity(variables.len()),
             false => resize_all(&operators_of(variables)),
         };
         self.passes.push(Pass { variables, max_order, elements: widen(&elements) });
         Ok(elements)
+    }
+
+    /// Findings that start from the pooled basis.
+    pub fn pooled_findings(&self) -> Mutex<Findings<L>> {
+        Findings::new(self.pooled.clone(), self.settled_order, None)
+    }
+
+    /// Takes a basis that is known to be the likeliest, and swaps in the operators of up to
+    /// `max_order` columns that fit as well.
+    pub fn shorten(&mut self, likeliest: &[Operator], max_order: usize) -> Result<()> {
+        for element in self.rows.score(&resize_all(likeliest), self.run)? {
+            self.pooled.offer(element);
+        }
+        let candidates = Candidates::new(self.rows, self.columns, max_order);
+        let stage = format!("short operators, order {max_order}");
+        self.weigh(candidates, &PreviousPass::default(), &self.pooled_findings(), &stage).map(drop)
     }
 
     /// Scores the candidates, and pools what that finds even if it is cut short.

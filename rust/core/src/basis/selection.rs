@@ -11,7 +11,7 @@ use crate::error::Result;
 /// order: a candidate that closes a circuit replaces the circuit's weakest member, or is dropped.
 #[derive(Clone)]
 pub struct Selection<const L: usize> {
-    /// Most biased first.
+    /// Best first.
     elements: Vec<Scored<L>>,
     /// Each column of the data as a set of positions in `elements`.
     columns: Vec<Operator<L>>,
@@ -71,7 +71,7 @@ impl<const L: usize> Shortlist<L> {
         let is_repeat =
             candidate.operator.order() > 1 && !(candidate.operator & self.constants).is_empty();
         if candidate.minority <= self.cutoff && !is_repeat {
-            self.kept.insert(candidate);
+            self.kept.insert(Scored { loss: 0, ..candidate });
         }
         if self.kept.len() > self.capacity
             && let Some(dropped) = self.kept.pop_last()

@@ -23,6 +23,7 @@ struct BinaryTable {
     n: usize,
     rows: Vec<u128>,
     weights: Option<Vec<u64>>,
+    prior: Prior,
 }
 
 impl BinaryTable {
@@ -43,7 +44,12 @@ impl BinaryTable {
         }
         let most = [0, 0, 3, 1000, 1 << 36][rng.random_range(0..5)];
         let mut weight = |row| rng.random_range(u64::from(row == 0)..=most);
-        Self { n, rows, weights: (most > 0).then(|| (0..n_rows).map(&mut weight).collect()) }
+        Self {
+            n,
+            rows,
+            weights: (most > 0).then(|| (0..n_rows).map(&mut weight).collect()),
+            prior: Prior::Uniform,
+        }
     }
 
     fn bits(&self) -> BitMatrix {
@@ -57,11 +63,24 @@ impl BinaryTable {
         self.weights.as_ref().map_or(1, |weights| weights[row])
     }
 
+    fn total(&self) -> u64 {
+        (0..self.rows.len()).map(|row| self.weight(row)).sum()
+    }
+
+    /// What the sparse prior adds to an operator's entropy over all rows, and that entropy.
+    fn loss(&self, (mask, count): (u128, u64)) -> f64 {
+        let (n, k, total) = (self.n as f64, mask.count_ones() as usize, self.total() as f64);
+        let sets: f64 = (0..k.min(self.n / 2)).map(|i| (n - i as f64) / (i + 1) as f64).product();
+        let cost = if k == 1 { 0.0 } else { (sets * (k * (k - 1)) as f64).ln() + 3.0 };
+        let p = (count as f64).min(total - count as f64) / total;
+        cost - total * (p * p.max(1e-300).ln() + (1.0 - p) * (-p).ln_1p())
+    }
+
     fn columns(&self) -> Vec<u128> {
         (0..self.n).map(|column| 1 << column).collect()
     }
 
-    /// Every XOR of one to `max_order` variables, in rank order.
+    /// Every XOR of one to `max_order` variables, most biased first.
     fn ranked(&self, variables: &[u128], max_order: usize) -> Answer {
         let mut masks = vec![(0, 0)];
         for variable in variables {
@@ -76,7 +95,7 @@ impl BinaryTable {
                 .map(|row| self.weight(row) * u64::from((self.rows[row] & mask).count_ones() % 2))
                 .sum()
         };
-        let total: u64 = rows.clone().map(|row| self.weight(row)).sum();
+        let total = self.total();
         let mut ranked: Answer = masks[1..].iter().map(|&(mask, _)| (mask, count(mask))).collect();
         ranked.sort_by_key(|&(mask, count)| {
             (count.min(total - count), mask.count_ones(), mask.reverse_bits())
@@ -86,13 +105,19 @@ impl BinaryTable {
 
     fn fixed(&self, variables: &[u128], max_order: usize) -> Answer {
         let mut echelon: Vec<u128> = Vec::new();
-        let mut ranked = self.ranked(variables, max_order);
-        ranked.retain(|&(mask, _)| {
+        let ranked = self.ranked(variables, max_order);
+        let mut places: Vec<_> = (0..ranked.len()).collect();
+        if self.prior == Prior::Sparse {
+            places.sort_by_cached_key(|&place| self.loss(ranked[place]).to_bits());
+        }
+        places.retain(|&place| {
+            let mask = ranked[place].0;
             let reduced = echelon.iter().fold(mask, |mask, row| mask.min(mask ^ row));
             echelon.extend((reduced != 0).then_some(reduced));
             reduced != 0
         });
-        ranked
+        places.sort_unstable();
+        places.into_iter().map(|place| ranked[place]).collect()
     }
 
     /// The basis after each pass.
@@ -112,7 +137,7 @@ impl BinaryTable {
 
     /// The result, once it is seen to be the same for every thread count and vector level.
     fn search(&self, method: Method) -> BestBasis {
-        let (bits, search) = (self.bits(), Options::default().method(method));
+        let (bits, search) = (self.bits(), Options::default().method(method).prior(self.prior));
         let on = |run| best_basis(&bits, self.weights.as_deref(), search, &run).unwrap();
         let mut results: Vec<_> = every_run().into_iter().map(on).collect();
         results.dedup();
@@ -127,9 +152,12 @@ fn answer<const L: usize>(elements: &[Scored<L>]) -> Answer {
 }
 
 fn tables(widths: impl Strategy<Value = usize>) -> impl Strategy<Value = BinaryTable> {
-    let n_rows = prop_oneof![Just(1), 2..12usize, 12..200usize, 500..1100usize];
-    (widths, n_rows, any::<u64>())
-        .prop_map(|(n, n_rows, seed)| BinaryTable::random(n, n_rows, seed))
+    let n_rows = prop_oneof![Just(1), 2..12usize, 12..40usize, 40..200usize, 500..1100usize];
+    let priors = prop_oneof![Just(Prior::Uniform), Just(Prior::Sparse)];
+    (widths, n_rows, any::<u64>(), priors).prop_map(|(n, n_rows, seed, prior)| BinaryTable {
+        prior,
+        ..BinaryTable::random(n, n_rows, seed)
+    })
 }
 
 proptest! {
@@ -159,27 +187,27 @@ proptest! {
     #[test]
     fn scan_and_transform_each_equal_brute_force(table in tables(1..13usize), order in 1..13usize) {
         let (bits, run) = (table.bits(), Run::new().unwrap());
-        let rows = WeightedRows::new(&bits, table.weights.as_deref(), &run).unwrap();
+        let rows = WeightedRows::new(&bits, table.weights.as_deref(), table.prior, &run).unwrap();
         let start = Selection::new(rows.score(&linear::identity::<1>(table.n), &run).unwrap()).unwrap();
         let candidates = Candidates::new(&rows, start.elements(), order);
-        let findings = [(); 2].map(|()| Findings::new(start.clone(), None));
+        let findings = [(); 2].map(|()| Findings::new(start.clone(), 1, None));
         candidates.scan(&Default::default(), &findings[0], "", &run).unwrap();
         candidates.transform(&findings[1], "", &run).unwrap();
         let expected = table.fixed(&table.columns(), order);
         for findings in &findings {
-            prop_assert_eq!(&answer(lock(findings).selection.elements()), &expected);
+            prop_assert_eq!(&answer(&scored::widen(lock(findings).selection.elements())), &expected);
         }
     }
 
     #[test]
     fn recalled_counts_equal_new_ones(table in tables(5..9usize), order in 4..6usize, changed in 0..5usize) {
         let (bits, run) = (table.bits(), Run::new().unwrap());
-        let rows = WeightedRows::new(&bits, table.weights.as_deref(), &run).unwrap();
+        let rows = WeightedRows::new(&bits, table.weights.as_deref(), table.prior, &run).unwrap();
         let scan = |operators: &[Operator<1>], previous: &PreviousPass<1>| {
             let start = Selection::new(rows.score(operators, &run).unwrap()).unwrap();
             let variables = start.elements().to_vec();
             let candidates = Candidates::new(&rows, &variables, order);
-            let table = candidates.scan(previous, &Findings::new(start, None), "", &run).unwrap();
+            let table = candidates.scan(previous, &Findings::new(start, 1, None), "", &run).unwrap();
             PreviousPass { variables, table }
         };
         let mut operators = linear::identity(table.n);
@@ -192,9 +220,9 @@ proptest! {
     #[test]
     fn a_trace_equals_brute_force(table in tables(1..10usize), order in 1..11usize, most in 1..80usize) {
         let (bits, run) = (table.bits(), Run::new().unwrap());
-        let stages = trace(&bits, table.weights.as_deref(), &linear::identity(table.n), order, most, &run).unwrap();
+        let stages = trace(&bits, table.weights.as_deref(), &linear::identity(table.n), order, most, table.prior, &run).unwrap();
         prop_assert_eq!(stages.len(), order.min(table.n));
-        let total: u64 = (0..table.rows.len()).map(|row| table.weight(row)).sum();
+        let total = table.total();
         for (before, stage) in stages.iter().enumerate() {
             prop_assert_eq!(answer(&stage.elements), table.fixed(&table.columns(), before + 1));
             let cutoff = stages[before.saturating_sub(1)].elements[table.n - 1].minority;
@@ -243,7 +271,12 @@ fn many_rows_equal_brute_force_whether_or_not_they_repeat() {
 #[test]
 fn constant_columns_cost_a_high_order_search_nothing() {
     let narrow = BinaryTable::random(10, 60, 3);
-    let wide = BinaryTable { n: 100, rows: narrow.rows.clone(), weights: narrow.weights.clone() };
+    let wide = BinaryTable {
+        n: 100,
+        rows: narrow.rows.clone(),
+        weights: narrow.weights.clone(),
+        ..narrow
+    };
     for (method, order) in [(Method::Exhaustive, 10), (Method::Fixed(7), 7)] {
         let mut found = answer(&wide.search(method).elements);
         found.retain(|&(mask, _)| mask < 1 << 10);
@@ -262,6 +295,37 @@ fn auto_is_never_worse_than_either_varying_search() {
             assert!(
                 auto.elements.iter().zip(&varying.elements).all(|(ours, theirs)| ours <= theirs)
             );
+        }
+    }
+}
+
+#[test]
+fn under_the_sparse_prior_pooled_searches_miss_no_short_operator() {
+    for seed in 0..3 {
+        let table = BinaryTable::random(27 + seed, 60, seed as u64);
+        let table = BinaryTable { prior: Prior::Sparse, ..table };
+        let loss = |basis: Answer| basis.into_iter().map(|each| table.loss(each)).sum::<f64>();
+        let least =
+            loss(table.varying(3).pop().unwrap()).min(loss(table.fixed(&table.columns(), 4)));
+        for method in [Method::Auto(None), Method::Thorough { effort: 0.01, seed: 7 }] {
+            assert!(loss(answer(&table.search(method).elements)) <= least * (1.0 + 1e-12));
+        }
+    }
+}
+
+proptest! {
+    #![proptest_config(seeded(100))]
+
+    #[test]
+    fn elimination_is_as_likely_as_brute_force(n in 1..11usize, n_rows in 1..8usize, seed: u64) {
+        let (table, run) = (BinaryTable::random(n, n_rows, seed), Run::new().unwrap());
+        let bits = table.bits();
+        let rows = WeightedRows::new(&bits, table.weights.as_deref(), table.prior, &run).unwrap();
+        if let Some(operators) = elimination::likeliest_basis(&rows) {
+            let found = answer(&scored::widen(&rows.score(&operators, &run).unwrap()));
+            let minorities = |basis: Answer| -> Vec<_> { basis.iter().map(|each| each.1.min(table.total() - each.1)).collect() };
+            prop_assert_eq!(minorities(found), minorities(table.fixed(&table.columns(), n)));
+            prop_assert!(Basis::new(operators).is_ok());
         }
     }
 }
@@ -365,7 +429,7 @@ proptest! {
     fn shards_give_the_result_of_one_process(table in tables(1..17usize), order in 3..9usize, count in 1..6usize) {
         let (bits, weights, run) = (table.bits(), table.weights.as_deref(), Run::new().unwrap());
         for method in [Method::Exhaustive, Method::Varying(order)] {
-            let (search, shards) = (Options::default().method(method), InProcess(&table, count, Default::default()));
+            let (search, shards) = (Options::default().method(method).prior(table.prior), InProcess(&table, count, Default::default()));
             let sharded = best_basis_in_shards(&bits, weights, search, Some(&shards), &run);
             prop_assert_eq!(sharded, best_basis(&bits, weights, search, &run));
         }

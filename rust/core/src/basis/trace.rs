@@ -8,7 +8,7 @@ use super::rows::WeightedRows;
 use super::scan::PreviousPass;
 use super::scored::widen;
 use super::selection::{Selection, Shortlist};
-use super::{Operator, Scored};
+use super::{Operator, Prior, Scored};
 use crate::Run;
 use crate::bits::BitMatrix;
 use crate::error::{Result, reject};
@@ -35,9 +35,10 @@ pub fn trace(
     variables: &[Operator],
     max_order: usize,
     max_candidates: usize,
+    prior: Prior,
     run: &Run,
 ) -> Result<Vec<Stage>> {
-    let (rows, n) = (WeightedRows::new(data, weights, run)?, data.n_columns());
+    let (rows, n) = (WeightedRows::new(data, weights, prior, run)?, data.n_columns());
     if variables.len() != n {
         reject!("the pass has {} variables, but the data has {n}", variables.len());
     }
@@ -58,10 +59,10 @@ fn replay<const L: usize>(
     let constants = constants.fold(Operator::EMPTY, |all, column| all ^ column.operator);
     let mut stages = Vec::new();
     for order in 1..=max_order {
-        let cutoff = selection.elements()[variables.len() - 1].minority;
+        let cutoff = selection.elements().iter().map(|element| element.minority).max().unwrap_or(0);
         let shortlist =
             Shortlist { kept: Default::default(), cutoff, capacity: max_candidates, constants };
-        let findings = Findings::new(selection, Some(shortlist));
+        let findings = Findings::new(selection, 0, Some(shortlist));
         let candidates = Candidates::new(rows, &variables, order);
         candidates.score(
             &PreviousPass::default(),

@@ -19,7 +19,7 @@ use crate::bits::{I32Lanes, I64Lanes, LANES, Lanes, Simd};
 use crate::error::{Limit, Remedy, Resource, Result};
 
 const LANE_BITS: usize = LANES.ilog2() as usize;
-const MAX_VARIABLES: usize = 63;
+pub const MAX_VARIABLES: usize = 63;
 /// Odd, so multiplying by it permutes the numbers below any power of two.
 const SCATTER: u64 = 0x9e37_79b9_7f4a_7c15;
 
@@ -56,7 +56,8 @@ pub fn transform<const L: usize>(
     for (index, variable) in rebased.variables.iter().enumerate() {
         columns_up_to.push(columns_up_to[index].union(variable.operator));
     }
-    let walsh = Walsh { rebased, is_candidate, shard, columns_up_to, run };
+    let has_constant = rebased.variables.iter().any(|variable| variable.minority == 0);
+    let walsh = Walsh { rebased, is_candidate, shard, columns_up_to, has_constant, run };
     // No sum of rows, whatever their signs, exceeds their total.
     match rebased.rows.total < i32::MAX as u64 {
         true => walsh.all_chunks::<I32Lanes>(findings),
@@ -70,6 +71,7 @@ struct Walsh<'a, const L: usize> {
     shard: Shard,
     /// At index i, the data's columns that the first i variables involve.
     columns_up_to: Vec<Operator<L>>,
+    has_constant: bool,
     run: &'a Run,
 }
 
@@ -86,8 +88,9 @@ impl<const L: usize> Walsh<'_, L> {
         let chunks = (self.shard.index as u64..n_chunks).step_by(self.shard.count);
         let starts = chunks.map(|i| (i.wrapping_mul(SCATTER) % n_chunks) << chunk_bits);
         let patterns: Vec<_> = rows.planes.iter().map(|plane| patterns(plane.weight)).collect();
-        let new_state =
-            || (PruningBounds::new(findings, self.rebased), vec![Slot::default(); 1 << slot_bits]);
+        let new_state = || {
+            (PruningBounds::new(findings, self.rebased, 2), vec![Slot::default(); 1 << slot_bits])
+        };
         self.run.for_each_with(starts, cost(rows, n_variables), new_state, |state, start| {
             let (bounds, slots) = state;
             self.run.simd().vectorize(
@@ -134,14 +137,14 @@ impl<const L: usize> Walsh<'_, L> {
         let RebasedData { rows, variables, .. } = self.rebased;
         let (first, low_bits) =
             (Operator::<L>::from_words(&[first]), low_bits.min(variables.len()));
-        let needed =
-            rows.total as i64 - 2 * bounds.limit_up_to(first.end().max(low_bits) - 1) as i64;
         // A constant variable doubles the ties, so copied columns or few rows make billions.
-        let loses_ties = variables[0].minority == 0
-            && bounds.loses_ties(
-                self.rebased.operator(first).without(self.columns_up_to[low_bits]).order(),
-            );
-        needed + i64::from(loses_ties)
+        let order = match self.has_constant {
+            true => self.rebased.operator(first).without(self.columns_up_to[low_bits]).order(),
+            false => 0,
+        };
+        let limit = bounds.limit_up_to(first.end().max(low_bits) - 1, order);
+        // The cap keeps it within a lane, and still out of reach.
+        (rows.total as i64 - 2 * (limit as i64 - 1)).min(rows.total as i64 + 1)
     }
 
     /// Transforms the histogram as far as needed, and offers the sets that are biased enough.

@@ -15,7 +15,7 @@ pub struct PendingSet {
     pub slot: u32,
     /// The set's count if the parent is 0 on all of the pivot's rows that are still unread.
     pub count: u64,
-    /// The largest minority at which the set is of interest.
+    /// The set is of interest only if its minority is below this.
     pub limit: u64,
 }
 
@@ -80,7 +80,7 @@ impl<const L: usize> SetBatch<L> {
     pub fn count_or_drop(&mut self, tile: &Tile, unread: u64, total: u64, simd: Simd) {
         // Unread rows can lower a count by twice their weight, and cannot raise it.
         let is_hopeless = |entry: &PendingSet, unread: u64| {
-            (entry.count > entry.limit + 2 * unread) & (entry.count + entry.limit < total)
+            (entry.count >= entry.limit + 2 * unread) & (entry.count + entry.limit <= total)
         };
         let block_shift = tile.weight.ilog2() + Block::BITS.ilog2();
         let unread_after = unread - tile.weight * tile.n_rows as u64;

@@ -97,7 +97,7 @@ impl<const L: usize> Pairs<'_, L> {
             for (bit, (&parent, &limit)) in sets.enumerate() {
                 let minority = (parent as i64).min((total - parent) as i64);
                 let reach = others_limit.max(limit as i64) + pivot_count;
-                within_reach |= u64::from(minority <= reach) << bit;
+                within_reach |= u64::from(minority < reach) << bit;
             }
             for bit in ones(within_reach) {
                 self.list_set(others, first + bit, parents[bit], batch);
@@ -108,7 +108,8 @@ impl<const L: usize> Pairs<'_, L> {
     #[inline(always)]
     fn list_set(&self, others: Operator<L>, last: usize, parent: u64, batch: &mut SetBatch<L>) {
         let limit = self.bounds.limit(others ^ self.bounds.coordinates()[last]);
-        if minority(parent, self.scan.rebased.rows.total) <= limit + self.pivot_count() {
+        if minority(parent, self.scan.rebased.rows.total) < limit + self.pivot_count() && limit > 0
+        {
             batch.push(PendingSet {
                 last: last as u32,
                 slot: 0,

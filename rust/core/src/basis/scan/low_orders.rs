@@ -51,7 +51,7 @@ impl<const L: usize> Scan<'_, L> {
         let longer = prefixes
             .iter()
             .flat_map(|&(prefix, first)| (first..width).map(move |last| prefix.with(last)));
-        let mut bounds = PruningBounds::new(self.findings, self.rebased);
+        let mut bounds = PruningBounds::new(self.findings, self.rebased, self.base.order().max(2));
         for (set, &count) in std::iter::once(self.base).chain(longer).zip(&counts) {
             bounds.offer(set, count);
         }

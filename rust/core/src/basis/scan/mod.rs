@@ -128,7 +128,12 @@ impl<const L: usize> Scan<'_, L> {
                 }
             }
         }
-        self.run.for_each_with(tasks.into_iter(), total, || Worker::new(self), Worker::run)?;
+        self.run.for_each_with(
+            tasks.into_iter(),
+            total,
+            || Worker::new(self, order),
+            Worker::run,
+        )?;
         Ok(())
     }
 }

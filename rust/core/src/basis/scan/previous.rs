@@ -6,7 +6,7 @@ use crate::basis::{Operator, Scored};
 /// What a pass leaves for the next one of the same order.
 #[derive(Default)]
 pub struct PreviousPass<const L: usize> {
-    /// Most biased first. Every set of them has been weighed, and cannot enter the basis again.
+    /// Best first. Every set of them has been weighed, and cannot enter the basis again.
     pub variables: Vec<Scored<L>>,
     /// The counts of their sets one order below the last, or nothing.
     pub table: Vec<u64>,

@@ -33,12 +33,15 @@ pub struct Worker<'a, const L: usize> {
 }
 
 impl<'a, const L: usize> Worker<'a, L> {
-    pub fn new(scan: &'a Scan<'a, L>) -> Self {
-        let bounds = PruningBounds::new(scan.findings, scan.rebased);
+    pub fn new(scan: &'a Scan<'a, L>, order: usize) -> Self {
+        let bounds = PruningBounds::new(scan.findings, scan.rebased, scan.base.order() + order);
         Self { scan, bounds, batch: SetBatch::new(), pivot_rows: Tiles::default() }
     }
 
     pub fn run(&mut self, mut task: ScanTask) -> Result<()> {
+        if task.counts.is_none() && self.bounds.are_closed() {
+            return Ok(());
+        }
         self.pivot_rows.clear();
         self.scan.run.simd().vectorize(
             #[inline(always)]
@@ -103,7 +106,7 @@ impl<'a, const L: usize> Worker<'a, L> {
         }
         for (prefix, entries) in self.batch.groups() {
             for entry in entries {
-                if minority(entry.count, total) <= entry.limit {
+                if minority(entry.count, total) < entry.limit {
                     self.bounds
                         .offer(prefix.with(task.pivot).with(entry.last as usize), entry.count);
                 }

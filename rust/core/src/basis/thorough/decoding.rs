@@ -76,7 +76,7 @@ pub fn walk<const L: usize>(
             }
         },
     );
-    let mut bounds = PruningBounds::new(findings, rebased);
+    let mut bounds = PruningBounds::new(findings, rebased, 2);
     for (&set, count) in promising.iter().zip(rows::count(tiles, &promising, run)?) {
         bounds.offer(set, count);
     }

@@ -12,7 +12,6 @@ use rand::{Rng as _, SeedableRng};
 use self::blocks::Dependence;
 use super::Scored;
 use super::pass::Candidates;
-use super::pruning::Findings;
 use super::rebased::RebasedData;
 use super::scan::PreviousPass;
 use super::searcher::Searcher;
@@ -81,14 +80,14 @@ fn improve<const L: usize>(
     let mut scans = (order + 1..=improver.searcher.columns.len())
         .flat_map(|order| [(order, true), (order, false)]);
     while improver.can_afford(MIN_TASKS_PER_TURN * TASK_WORK) {
-        let before = improver.log_likelihood();
+        let before = improver.log_posterior();
         for each in
             [SearchMove::BlocksOfColumns, SearchMove::Decoding, SearchMove::BlocksOfElements]
         {
             // A move goes on for as long as it pays.
             while improver.can_afford(TASK_WORK) && improver.turn(each)? > REAL_GAIN {}
         }
-        if improver.log_likelihood() - before <= REAL_GAIN
+        if improver.log_posterior() - before <= REAL_GAIN
             && let Some((order, in_columns)) = scans.next()
         {
             improver.scan(order, in_columns)?;
@@ -112,10 +111,10 @@ impl<const L: usize> Improver<'_, '_, L> {
         self.searcher.spent + cost <= self.end
     }
 
-    fn log_likelihood(&self) -> f64 {
-        let total = self.searcher.rows.total;
+    fn log_posterior(&self) -> f64 {
+        let ranking = &self.searcher.rows.ranking;
         let elements = self.searcher.pooled.elements().iter();
-        total as f64 * elements.map(|element| element.log_likelihood_per_row(total)).sum::<f64>()
+        -elements.map(|each| ranking.loss(each.minority, each.operator.order())).sum::<f64>()
     }
 
     fn variables(&self, are_columns: bool) -> Vec<Scored<L>> {
@@ -124,7 +123,7 @@ impl<const L: usize> Improver<'_, '_, L> {
 
     /// Runs one move's tasks side by side, and returns the gain.
     fn turn(&mut self, each: SearchMove) -> Result<f64> {
-        let (rows, run, before) = (self.searcher.rows, self.searcher.run, self.log_likelihood());
+        let (rows, run, before) = (self.searcher.rows, self.searcher.run, self.log_posterior());
         if each == SearchMove::Decoding && self.searcher.columns.len() > decoding::MOST_VARIABLES {
             return Ok(0.0);
         }
@@ -144,7 +143,7 @@ impl<const L: usize> Improver<'_, '_, L> {
         let dependence =
             self.dependences.iter().find(|known| is_known(known)).map(|known| &known.1);
 
-        let findings = Findings::new(self.searcher.pooled.clone(), None);
+        let findings = self.searcher.pooled_findings();
         let seeds: Vec<_> = (0..self.n_tasks).map(|_| self.rng.next_u64()).collect();
         let alone = run.narrowed(1).muted();
         // Whole nanoseconds add up alike in any order.
@@ -168,7 +167,7 @@ impl<const L: usize> Improver<'_, '_, L> {
         if has_gained {
             self.searcher.descend_unrecorded(2)?;
         }
-        Ok(self.log_likelihood() - before)
+        Ok(self.log_posterior() - before)
     }
 
     /// A pass of high order, in which the pooled basis prunes most operators unread.
@@ -179,7 +178,7 @@ impl<const L: usize> Improver<'_, '_, L> {
             return Ok(());
         }
         self.searcher.spent += candidates.cost();
-        let findings = Findings::new(self.searcher.pooled.clone(), None);
+        let findings = self.searcher.pooled_findings();
         let stage = format!("thorough search, order {max_order}");
         self.searcher.weigh(candidates, &PreviousPass::default(), &findings, &stage).map(drop)
     }
