@@ -4,7 +4,7 @@ import csv
 import io
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -81,11 +81,12 @@ def workbook_as_csv(content: bytes, sheet: str | None) -> tuple[bytes, list[str]
     return text.getvalue().encode(), [note] if others and not sheet else []
 
 
-def load_numpy(content: bytes) -> NDArray[Any] | dict[str, NDArray[Any]]:
+def load_numpy(stream: IO[bytes]) -> NDArray[Any] | dict[str, NDArray[Any]]:
     """The array of a .npy file, or those of a .npz file."""
-    stream = io.BytesIO(content)
+    is_zip = stream.read(2) == b"PK"
+    stream.seek(0)
     with _reading_as("a .npy array or .npz arrays of numbers or text"):
-        if content.startswith(b"PK"):
+        if is_zip:
             return dict(np.load(stream, allow_pickle=False))
         array = np.lib.format.read_array(stream, allow_pickle=False)
     if stream.read(1):
@@ -93,19 +94,20 @@ def load_numpy(content: bytes) -> NDArray[Any] | dict[str, NDArray[Any]]:
     return array
 
 
-def load_array(content: bytes, suffix: str, name: str | None) -> NDArray[Any]:
+def load_array(stream: IO[bytes], suffix: str, name: str | None) -> NDArray[Any]:
     """The table of numbers in a file of one or more arrays."""
     found: Any
     if suffix == ".mat":
         from scipy.io import loadmat
 
         with _reading_as("a MATLAB file up to version 7"):
-            found = loadmat(io.BytesIO(content))
-    elif isinstance(found := load_numpy(content), dict) and {"format", "shape"} <= found.keys():
+            found = loadmat(stream)
+    elif isinstance(found := load_numpy(stream), dict) and {"format", "shape"} <= found.keys():
         from scipy.sparse import load_npz
 
+        stream.seek(0)
         with _reading_as("a sparse matrix"):
-            found = load_npz(io.BytesIO(content))
+            found = load_npz(stream)
     if isinstance(found, Mapping):
         tables = [key for key, array in found.items() if _is_table(array)]
         # MATLAB saves a single number or a vector as a table too.

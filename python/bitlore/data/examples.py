@@ -49,7 +49,7 @@ def read_examples(path: PathLike, part: str = "train", labels: PathLike | None =
         path = _find_images(path, part)
     if without_compression(path).suffix.lower() == ".npz":
         with reading(path) as stream:
-            arrays = load_numpy(stream.read())
+            arrays = load_numpy(stream)
             X, y = _pick_arrays(arrays, part) if isinstance(arrays, dict) else (arrays, None)
     else:
         X, labels = _read_array(path), labels or _find_labels(path)
@@ -92,7 +92,7 @@ def _find_labels(images: Path) -> Path | None:
 def _read_array(path: PathLike) -> NDArray[Any]:
     with reading(path) as stream:
         is_numpy = without_compression(path).suffix.lower() == ".npy"
-        return np.asarray((load_numpy if is_numpy else _parse_idx)(stream.read()))
+        return np.asarray(load_numpy(stream) if is_numpy else _parse_idx(stream.read()))
 
 
 def _parse_idx(content: bytes) -> NDArray[Any]:

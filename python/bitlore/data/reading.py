@@ -207,10 +207,11 @@ def _read(
     }
     notes: list[str] = []
     with reading(path) as stream, running(None, progress) as runner:
-        content, suffix = stream.read(), without_compression(path).suffix.lower()
+        suffix = without_compression(path).suffix.lower()
         if suffix in containers.ARRAYS:
-            array = containers.load_array(content, suffix, sheet)
+            array = containers.load_array(stream, suffix, sheet)
             return _part_of_array(array, layout["skip_rows"] or [], selection, str(path))
+        content = stream.read()
         if suffix in containers.WORKBOOKS:
             content, notes = containers.workbook_as_csv(content, sheet)
             layout["separator"] = ord(",")

@@ -1,7 +1,7 @@
 //! The decoder for rows that need no splitting: those of single digits or letters, or of -1 and +1.
 
 use super::dictionary::{Dictionary, UNKNOWN};
-use super::records::Records;
+use super::records::{BLOCK, Records, bits_where, block_at};
 use super::table::Cells;
 
 #[derive(Clone, Copy)]
@@ -93,25 +93,28 @@ impl PlainRows {
         minus_one: u8,
         cells: &mut Vec<u8>,
     ) -> Option<usize> {
-        let row = &rest[..memchr::memchr2(b'\n', b'\r', rest)?];
-        let may_follow = |before, byte| {
-            let starts_cell = (before == separator) | (before == b' ');
-            (starts_cell & ((byte == b' ') | (byte == b'-') | (byte == b'1')))
-                | ((before == b'-') & (byte == b'1'))
-                | ((before == b'1') & (byte == separator))
-        };
-        let [first, .., b'1'] = *row else { return None };
-        let pairs = || row.iter().zip(&row[1..]);
-        if !pairs().fold(may_follow(separator, first), |all, (&a, &b)| all & may_follow(a, b)) {
-            return None;
+        let length = memchr::memchr2(b'\n', b'\r', rest)?;
+        rest[..length].last().filter(|&&last| last == b'1')?;
+        // The kinds of the byte before a block: the start of a cell, a minus, or a one.
+        let (n_before, mut carries) = (cells.len(), [1, 0, 0]);
+        for start in (0..length).step_by(BLOCK) {
+            let mut last = [0; BLOCK];
+            let (block, inside) =
+                (block_at(rest, start, &mut last), !0 >> BLOCK.saturating_sub(length - start));
+            let [ends, spaces, minuses, mut ones] = [separator, b' ', b'-', b'1']
+                .map(|wanted| bits_where(block, |byte| byte == wanted) & inside);
+            let kinds = [ends | spaces, minuses, ones];
+            let [in_front, negative, after_one] = [0, 1, 2].map(|at| kinds[at] << 1 | carries[at]);
+            if in_front & (spaces | minuses | ones) | negative & ones | after_one & ends != inside {
+                return None;
+            }
+            carries = kinds.map(|kind| kind >> (BLOCK - 1));
+            cells.extend((0..ones.count_ones()).map(|_| {
+                let is_negative = negative & ones & ones.wrapping_neg() != 0;
+                ones &= ones - 1;
+                if is_negative { minus_one } else { 1 }
+            }));
         }
-        let start = cells.len();
-        cells.resize(start + row.len(), 1);
-        let (added, mut column) = (&mut cells[start..], usize::from(first == b'1'));
-        for (&before, &byte) in pairs() {
-            added[column] = if before == b'-' { minus_one } else { 1 };
-            column += usize::from(byte == b'1');
-        }
-        (column == self.n_cells).then_some(row.len())
+        (cells.len() - n_before == self.n_cells).then_some(length)
     }
 }

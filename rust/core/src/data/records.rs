@@ -10,7 +10,7 @@ pub type Span = Range<usize>;
 
 /// A run of spaces and tabs, as a separator.
 pub const BLANKS: u8 = b' ';
-const BLOCK: usize = 64;
+pub const BLOCK: usize = 64;
 
 #[derive(Clone, Copy)]
 pub struct Record<'a> {
@@ -151,10 +151,7 @@ impl<'a> Records<'a> {
 #[inline]
 fn stops(bytes: &[u8], start: usize, separator: u8, starts_line: bool) -> u64 {
     let mut last = [b'\n'; BLOCK];
-    let block = bytes[start..].first_chunk().unwrap_or_else(|| {
-        last[..bytes.len() - start].copy_from_slice(&bytes[start..]);
-        &last
-    });
+    let block = block_at(bytes, start, &mut last);
     let ends_cell = |byte| (byte == b'"') | (byte == b'\n') | (byte == b'\r');
     if separator != BLANKS {
         return bits_where(block, |byte| ends_cell(byte) | (byte == separator));
@@ -164,8 +161,17 @@ fn stops(bytes: &[u8], start: usize, separator: u8, starts_line: bool) -> u64 {
     bits_where(block, ends_cell) | blanks & !follows_blank
 }
 
+/// The bytes from `start` on. If they do not fill a block, they are copied into `last`.
 #[inline]
-fn bits_where(block: &[u8; BLOCK], test: impl Fn(u8) -> bool) -> u64 {
+pub fn block_at<'a>(bytes: &'a [u8], start: usize, last: &'a mut [u8; BLOCK]) -> &'a [u8; BLOCK] {
+    bytes[start..].first_chunk().unwrap_or_else(|| {
+        last[..bytes.len() - start].copy_from_slice(&bytes[start..]);
+        last
+    })
+}
+
+#[inline]
+pub fn bits_where(block: &[u8; BLOCK], test: impl Fn(u8) -> bool) -> u64 {
     let (mut flags, mut bits) = ([0; BLOCK], 0);
     for (flag, &byte) in flags.iter_mut().zip(block) {
         *flag = u8::from(test(byte));
