@@ -26,6 +26,8 @@ def turned(optimizer):
 
 
 QUESTIONS = {
+    "dataset": lambda data: [data, data.names, data.locate(2, 1), data.has_row_labels],
+    "categories": lambda table: [table, table.names, table.locate(2, 1), table.values],
     "basis": lambda basis: [basis.transform(ROWS), basis.counts, basis.names],
     "pass": lambda step: [step.max_order, step.basis.counts],
     "transformer": lambda model: [model.transform(ROWS), model.get_feature_names_out()],
