@@ -40,7 +40,7 @@ def learn_bits(data: Dataset, runner: _core.Runner) -> tuple[Rows, Coding]:
     """A table whose columns have two values each, and what its 0 and 1 stand for."""
     with suppress(NotBinaryError):
         return _plain_bits(data, runner), None
-    coding = _learn_coding(data, 2)
+    coding = learn_coding(data, 2)
     return as_bits(data, coding, runner), coding
 
 
@@ -95,11 +95,11 @@ def learn_states(data: Dataset, n_states: int) -> tuple[NDArray[np.uint8], Codin
     """The same as `learn_bits` for more states, with a byte for each cell."""
     if (states := _plain_states(data, n_states)) is not None:
         return states, None
-    coding = _learn_coding(data, n_states)
+    coding = learn_coding(data, n_states)
     return as_states(data, coding, n_states), coding
 
 
-def _learn_coding(data: Dataset, n_states: int) -> Coding:
+def learn_coding(data: Dataset, n_states: int) -> Coding:
     """Each column's `n_states` values. One that shows fewer gets those of a column like it."""
     if data.is_sparse:
         return None
@@ -159,7 +159,7 @@ def as_states(data: Dataset, coding: Coding, n_states: int) -> NDArray[np.uint8]
         return states
     data = data.parsed() if isinstance(data, Categories) else data
     known = coding or [range(n_states)] * data.shape[1]
-    places = list(map(_places, data.states, known))
+    places = list(map(state_places, data.states, known))
     states = data.look_up(places, np.uint8, 255)
     if states.max() < n_states:
         return states
@@ -179,7 +179,7 @@ def _plain_states(data: Dataset, n_states: int) -> NDArray[np.uint8] | None:
     return None if states is None or states.max() >= n_states else np.ascontiguousarray(states)
 
 
-def _places(states: Sequence[Any], known: Sequence[Any]) -> list[int]:
+def state_places(states: Sequence[Any], known: Sequence[Any]) -> list[int]:
     """Each state's place among the known ones, or 255. Words match in any case or by place."""
     places: dict[Any, int] = {}
     if all(isinstance(state, str) for state in known):
