@@ -21,6 +21,7 @@ __all__ = [
     "canonical_values",
     "check_art1",
     "check_basis_width",
+    "choice_costs",
     "diagnose",
     "draw",
     "encode_features",
@@ -28,6 +29,8 @@ __all__ = [
     "factorize",
     "fit_art1",
     "fit_mcm",
+    "mcm_groups",
+    "mcm_impute",
     "mcm_log_probs",
     "pack",
     "pack_sparse",
@@ -168,20 +171,31 @@ def score_shard(
     bits: Bits, weights: NDArray[np.uint64] | None, job: Job, shard: tuple[int, int], runner: Runner
 ) -> list[list[int]]: ...
 
-_McmSource: TypeAlias = tuple[Bits, Basis | bool] | tuple[NDArray[np.uint8], int]
-_McmTable: TypeAlias = tuple[Sequence[int], NDArray[np.uint8], NDArray[np.uint64]]
+_McmRows: TypeAlias = Bits | NDArray[np.uint8] | tuple[NDArray[np.uintp], NDArray[np.uint32], int]
+_McmTable: TypeAlias = tuple[Sequence[int], NDArray[np.uint8], NDArray[np.float64], bool]
+_McmFitted: TypeAlias = tuple[Sequence[_McmTable], Basis | None, Sequence[int]]
 
 @type_check_only
 class Model(TypedDict):
     operators: list[list[int]] | None
     tables: list[_McmTable]
+    scores: list[list[float]]
+    column_evidences: list[float]
     is_optimal: bool
 
-def fit_mcm(source: _McmSource, choice: str | list[list[int]], runner: Runner) -> Model: ...
-def score_component(counts: NDArray[np.uint64], n_variables: int, n_states: int) -> list[float]: ...
-def mcm_log_probs(
-    tables: Sequence[_McmTable], n_states: int, cells: NDArray[np.uint8], runner: Runner
-) -> NDArray[np.float64]: ...
+def fit_mcm(
+    table: tuple[_McmRows, Sequence[int], NDArray[np.float64] | None],
+    basis: Basis | None,
+    components: Sequence[Sequence[int]] | None,
+    search: tuple[str, float, bool] | None,
+    is_sparse: bool,
+    runner: Runner,
+) -> Model: ...
+def score_component(counts: Sequence[float], cardinalities: Sequence[int]) -> list[float]: ...
+def choice_costs(n_columns: int, sizes: Sequence[int]) -> list[float]: ...
+def mcm_groups(columns_read: Sequence[Sequence[int]]) -> list[list[int]]: ...
+def mcm_log_probs(model: _McmFitted, rows: _McmRows, runner: Runner) -> NDArray[np.float64]: ...
+def mcm_impute(model: _McmFitted, rows: _McmRows, runner: Runner) -> NDArray[np.uint8]: ...
 def score(
     bits: Bits, weights: NDArray[np.uint64] | None, basis: Basis, runner: Runner
 ) -> tuple[Scores, list[int]]: ...

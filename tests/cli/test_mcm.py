@@ -14,7 +14,7 @@ def _in_a_folder_with_data(X, tmp_path, monkeypatch):
 
 
 def test_the_table_the_plot_and_the_saved_model(X, capsys):
-    assert main(["mcm", "data.csv", "--save", "model", "--plot", "plot.png"]) == 0
+    assert main(["mcm", "data.csv", "--save", "model", "--plot", "plot.png", "--details"]) == 0
     printed = capsys.readouterr().out
     assert "a^c^d^e" in printed
     assert f"total  {bitlore.best_mcm(X).log_evidence:12.3f}" in printed
@@ -35,9 +35,9 @@ def test_a_basis_file_and_given_components(X, capsys):
     assert printed["description_length"] == model.description_length
 
 
-def test_categories_need_their_number_of_states(capsys):
+def test_a_number_of_states_is_enforced(capsys):
     Path("three.dat").write_text("012\n" + "110\n220\n" * 20)
-    assert main(["mcm", "three.dat"]) == 2
+    assert main(["mcm", "three.dat", "--n-states", "2"]) == 2
     assert "line 1, column 3 holds 2" in capsys.readouterr().err
     assert main(["mcm", "three.dat", "--n-states", "3", "--json"]) == 0
     assert json.loads(capsys.readouterr().out)["components"] == [[0, 1], [2]]

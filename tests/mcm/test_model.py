@@ -46,7 +46,7 @@ def test_a_parity_is_found_with_its_basis(X):
     assert sorted(model.basis.operators) == [(0,), (0, 1), (0, 2, 3, 4), (2,), (3,)]
     assert model.components == ((0,), (1,), (2,), (3,), (4,))
     assert model.basis.counts.tolist() == model.basis.rescore(X).counts.tolist()
-    assert best_mcm(X, "best").basis == bitlore.best_basis(X)
+    assert best_mcm(X, "best").basis == bitlore.best_basis(X, prior="sparse")
     assert best_mcm(X, "original").basis.operators == ((0,), (1,), (2,), (3,), (4,))
 
 
@@ -56,7 +56,7 @@ def test_probabilities_add_up_and_samples_follow_them(model):
     assert probabilities.sum() == pytest.approx(1)
     draws = model.sample(200_000, seed=1)
     assert np.array_equal(draws, model.sample(200_000, seed=1))
-    cells = np.ravel_multi_index(draws.T, (model.n_states,) * len(model.basis))
+    cells = np.ravel_multi_index(np.asarray(draws).T, (model.n_states,) * len(model.basis))
     expected = len(draws) * probabilities
     chi_square = ((np.bincount(cells, minlength=len(rows)) - expected) ** 2 / expected).sum()
     assert chi_square < len(rows) + 4 * math.sqrt(2 * len(rows))
@@ -122,20 +122,19 @@ def test_plots(X):
 @pytest.mark.parametrize(
     ("call", "message"),
     [
-        (lambda: best_mcm([[0, 2]]), "row 0, column 1 holds 2"),
+        (lambda: best_mcm([[0, 2]], n_states=2), "row 0, column 1 holds 2"),
         (lambda: best_mcm([[0, 3]], n_states=3), "row 0, column 1 holds 3, but the states"),
         (lambda: best_mcm([[0, 1.5]], n_states=3), "holds 1.5"),
         (lambda: best_mcm([[0, 256]], n_states=3), "holds 256"),
-        (lambda: best_mcm([[0, None]], n_states=3), "holds None"),
         (lambda: best_mcm([[0, 1]], n_states=256), "from 2 to 255"),
         (lambda: best_mcm([[0, 1]], "best", n_states=3), "only binary data"),
         (lambda: best_mcm([[0, 1]], method="slow"), "method must be one of"),
         (lambda: best_mcm([[0, 1]], bitlore.Basis([[0]])), "the basis has 1 variables"),
         (lambda: fit_mcm([[0, 1]], [[0]]), "variable 1 is in no component"),
         (lambda: fit_mcm([[0, 1]], [[0, 1], [1]]), "variable 1 twice"),
-        (lambda: fit_mcm([[0, 1]], [[0, 1, 2]]), "there are only 2"),
+        (lambda: fit_mcm([[0, 1]], [[0, 1, 2]]), "from 0 to 1, not 2"),
         (lambda: fit_mcm([[0, 1]], [0, 1]), "must list the indices"),
-        (lambda: best_mcm([[0, 2]], n_states=3).log_prob([[0]]), "the basis has 2 variables"),
+        (lambda: best_mcm([[0, 2]], n_states=3).log_prob([[0]]), "the model has 2 columns"),
     ],
 )
 def test_bad_input(call, message):
@@ -147,4 +146,4 @@ def test_limits():
     with pytest.raises(LimitError, match="21 variables are over its limit of 20"):
         best_mcm(np.zeros((2, 21)), method="exact")
     with pytest.raises(LimitError, match="1025 variables"):
-        best_mcm(np.zeros((2, 1025)), n_states=3)
+        best_mcm(np.zeros((2, 1025)), "best")

@@ -1,10 +1,13 @@
 """Against mcmpy and MinCompSpin_Greedy."""
 
+from functools import partial
+
 import bitlore
 import numpy as np
 import pytest
-from bitlore import best_mcm, fit_mcm
+from bitlore import fit_mcm
 
+best_mcm = partial(bitlore.best_mcm, prior="uniform")
 FILES = {"scotus": "SCOTUS_n9_N895_Data.dat", "shapes": "Shapes_n9_Dataset_N1e5.dat.xz"}
 
 

@@ -1,4 +1,4 @@
-"""Find the Minimally Complex Model of binary or categorical data."""
+"""Find the columns that depend on each other, as a Minimally Complex Model."""
 
 from argparse import ArgumentTypeError, Namespace
 from collections.abc import Iterator
@@ -9,9 +9,10 @@ import bitlore
 from bitlore._base.arguments import check_image_shape
 from bitlore._base.files import about, all_or_nothing
 from bitlore._base.text import table_lines
+from bitlore.basis.search import PRIORS
 from bitlore.cli import common, tables
 from bitlore.cli.report import Report, finite_or_none
-from bitlore.mcm.search import BASES, METHODS
+from bitlore.mcm.search import BASES, METHODS, MISSING
 
 # The plural of each measure, which has an entry for each component, and its column's title.
 _MEASURES = {
@@ -21,23 +22,33 @@ _MEASURES = {
     "parametric_complexity": ("parametric_complexities", "parametric"),
     "description_length": ("description_lengths", "description"),
 }
+_PASSED_ON = ("n_states", "weights", "survey_weights", "n_rows")
 
 
-def _components(text: str) -> list[list[int]]:
-    try:
-        return [list(map(int, part.split(","))) for part in text.split("/")]
-    except ValueError:
-        raise ArgumentTypeError(f"expected components such as 0,2/1,3,4, not {text!r}") from None
+def _components(text: str) -> list[list[int | str]]:
+    parts = [[word.strip() for word in part.split(",")] for part in text.split("/")]
+    if not all(map(all, parts)):
+        raise ArgumentTypeError(f"expected components such as 0,2/1,3,4 or a,b/c,d, not {text!r}")
+    return [[int(word) if word.isdecimal() else word for word in part] for part in parts]
 
 
 def add_arguments(parser: common.Parser) -> None:
     tables.add_data_options(parser)
     add = parser.add_argument
     add("--basis", metavar="auto|original|best|FILE", help="the variables (default: auto)")
-    add("--n-states", type=common.count, default=2, metavar="Q", help="of each column (default: 2)")
+    add("--prior", choices=PRIORS, help="default: sparse, or with --components uniform")
+    add("--n-states", type=common.count, metavar="Q", help="of every column (default: its own)")
+    add("--gaps", choices=MISSING, default="ignore", help="sum them out (default), or model them")
+    weights = parser.add_mutually_exclusive_group().add_argument
+    weights("--weights", metavar="COLUMN", help="how many rows each row counts as")
+    weights("--survey-weights", metavar="COLUMN", help="sampling weights, of any scale")
+    add("--n-rows", type=float, metavar="N", help="analyse as if there were this many rows")
     choice = parser.add_mutually_exclusive_group().add_argument
     choice("--method", choices=METHODS, default="auto", help="default: auto")
-    choice("--components", type=_components, metavar="0,2/1,3", help="score these, with no search")
+    choice("--components", type=_components, metavar="A,B/C,D", help="score these, with no search")
+    add("--initial", type=_components, metavar="A,B/C,D", help="start the search from these groups")
+    add("--effort", type=float, default=1, metavar="E", help="to search on (default: 1)")
+    add("--details", action="store_true", help="also list every component with its measures")
     add("--shape", type=common.shape, metavar="HxW", help="--plot draws on this image grid")
     common.add_shared_options(parser)
 
@@ -54,22 +65,31 @@ def run(options: Namespace) -> Report:
         loaded = bitlore.load(basis_file)
         if not isinstance(basis := getattr(loaded, "basis", loaded), bitlore.Basis):
             raise bitlore.InputError(f"{basis_file}: holds no basis")
+    if options.components and (options.initial or options.effort != 1):
+        raise bitlore.InputError(
+            "--components runs no search, so it takes no --initial or --effort"
+        )
+    # A column of weights may look like one of row labels.
+    weights = [name for name in (options.weights, options.survey_weights) if name is not None]
+    options.keep = [*(options.keep or ()), *weights] or None
     data = tables.read_data(options)
     if options.shape:
-        check_image_shape(options.shape, data.shape[1])
+        check_image_shape(options.shape, data.shape[1] - len(weights))
+    shared = {name: getattr(options, name) for name in _PASSED_ON} | {"missing": options.gaps}
+    shared |= {"prior": options.prior} if options.prior else {}
     with about(options.file, bitlore.LimitError):
         if options.components:
-            model = bitlore.fit_mcm(
-                data, options.components, basis, options.n_states, n_threads=options.threads
-            )
+            shared["n_threads"] = options.threads
+            model = bitlore.fit_mcm(data, options.components, basis, **shared)
         else:
-            model = bitlore.best_mcm(
-                data, basis, options.method, options.n_states, **common.run_options(options)
-            )
-    tables.note_states(options, model.basis)
+            shared |= {"initial": options.initial, "effort": options.effort}
+            shared |= common.run_options(options)
+            model = bitlore.best_mcm(data, basis, options.method, **shared)
+    for note in model.notes:
+        common.note_on_success(options, f"{options.file}: {note}.")
     with all_or_nothing():
         common.save_and_plot(model, options, lambda: model.plot(data, options.shape))
-    return Report(_values(model), lambda: _table(model))
+    return Report(_values(model), lambda: _table(model, options.details or options.components))
 
 
 def _values(model: bitlore.MCM) -> dict[str, Any]:
@@ -77,13 +97,20 @@ def _values(model: bitlore.MCM) -> dict[str, Any]:
     values: dict[str, Any] = {key: finite_or_none(getattr(model, key)) for key in _MEASURES}
     for key, _ in _MEASURES.values():
         values[key] = list(map(finite_or_none, getattr(model, key).tolist()))
-    for key in ("components", "n_states", "n_rows", "is_optimal"):
+    for key in ("groups", "named_groups", "gains", "prior", "log_prior", "components"):
         values[key] = getattr(model, key)
-    return values | {"basis": {"operators": model.basis.operators, "names": model.basis.names}}
+    for key in ("is_modelled", "n_states", "n_rows", "is_optimal"):
+        values[key] = getattr(model, key)
+    values["cardinalities"] = model.variables.cardinalities
+    return values | {"basis": {"operators": model.operators, "names": model.variables.names}}
 
 
-def _table(model: bitlore.MCM) -> Iterator[str]:
-    names = model.basis.operator_names
+def _table(model: bitlore.MCM, has_details: bool) -> Iterator[str]:
+    yield model.summary()
+    if not has_details:
+        return
+    yield ""
+    names = model.operator_names
     labels = [*map(str, range(len(model.components))), "total"]
     variables = [*(" ".join(names[element] for element in own) for own in model.components), ""]
     scores = [*zip(*(getattr(model, key) for key, _ in _MEASURES.values()), strict=True)]
@@ -94,5 +121,3 @@ def _table(model: bitlore.MCM) -> Iterator[str]:
     ]
     titles = [title for _, title in _MEASURES.values()]
     yield from table_lines(("component", *titles, "variables"), rows)
-    proof = "optimal in this basis" if model.is_optimal else "not proved optimal"
-    yield f"\n{model.n_rows} rows, {len(names)} variables; the partition is {proof}"

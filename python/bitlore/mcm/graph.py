@@ -1,59 +1,68 @@
 """A Minimally Complex Model as a factor graph."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
 
-from bitlore.basis import Basis
+from bitlore.data.variables import Variables
 from bitlore.graph import FactorGraph
 from bitlore.mcm.component import Component
 
 _ALWAYS_FULL = 1 << 16
 
 
-def to_factor_graph(basis: Basis, tables: Sequence[Component], n_states: int) -> FactorGraph:
+def to_factor_graph(
+    columns: Variables, operators: Sequence[Sequence[int]], tables: Sequence[Component]
+) -> FactorGraph:
     """After the columns come the longer operators, and then a variable for each mixture."""
-    n, operators = len(basis), basis.operators
+    n = len(columns)
     longer = [element for element in range(n) if len(operators[element]) > 1]
     nodes = {element: operator[0] for element, operator in enumerate(operators)}
     nodes |= {element: node for node, element in enumerate(longer, n)}
-    mixed = [number for number, table in enumerate(tables) if _is_mixture(table, n_states)]
-    selectors = {number: node for node, number in enumerate(mixed, n + len(longer))}
+    sizes = [*columns.cardinalities, *[2] * len(longer)]
+    scopes = [[nodes[element] for element in table.variables] for table in tables]
+    shapes = [[sizes[node] for node in scope] for scope in scopes]
+    mixed = [number for number, table in enumerate(tables) if _is_mixture(table, shapes[number])]
+    selectors = {number: node for node, number in enumerate(mixed, len(sizes))}
+    sizes += [len(tables[number].counts) + 1 for number in mixed]
 
-    names = basis.names
-    added = [f"operator {element}" for element in longer] + [
-        f"pattern {number}" for number in mixed
-    ]
-    all_names = [*names, *added] if names and len({*names, *added}) == n + len(added) else None
-    sizes = [len(tables[number].counts) + 1 for number in mixed]
-    graph = FactorGraph([n_states] * (n + len(longer)) + sizes, all_names)
+    added = [f"operator {at}" for at in longer] + [f"pattern {number}" for number in mixed]
+    names = [*(columns.names or ()), *added]
+    is_named = len({*names}) == len(sizes)
+    graph = FactorGraph(sizes, names if is_named else None, _state_names(columns, sizes))
     for element in longer:
         graph.add_parity([*operators[element], nodes[element]])
-    for number, table in enumerate(tables):
-        scope = [nodes[element] for element in table.variables]
+    for number, (table, scope, shape) in enumerate(zip(tables, scopes, shapes, strict=True)):
         if number in selectors:
-            _add_mixture(graph, selectors[number], scope, table, n_states)
+            _add_mixture(graph, selectors[number], scope, table, shape)
         else:
-            weights = np.full((n_states,) * len(scope), 0.5)
+            weights = np.full(shape, 0.5)
             weights[tuple(table.patterns.T)] += table.counts
             graph.add_factor(scope, weights / weights.sum())
     return graph
 
 
-def _is_mixture(table: Component, n_states: int) -> bool:
+def _state_names(columns: Variables, sizes: list[int]) -> list[list[str]] | None:
+    """The columns' values as text, unless they are the states' own numbers or some look alike."""
+    if all(own == (*range(len(own)),) for own in columns.states or ()):
+        return None
+    states = [*(columns.states or ()), *map(range, sizes[len(columns) :])]
+    names = [list(map(str, own)) for own in states]
+    return names if all(len({*own}) == len(own) for own in names) else None
+
+
+def _is_mixture(table: Component, shape: list[int]) -> bool:
     """Whether the full table would be far larger than the patterns that were seen."""
-    return bool(
-        n_states ** len(table.variables) > max(_ALWAYS_FULL, table.patterns.size * n_states)
-    )
+    return len(shape) > 1 and math.prod(shape) > max(_ALWAYS_FULL, len(table.counts) * sum(shape))
 
 
 def _add_mixture(
-    graph: FactorGraph, selector: int, scope: list[int], table: Component, n_states: int
+    graph: FactorGraph, selector: int, scope: list[int], table: Component, shape: list[int]
 ) -> None:
     """The selector picks a pattern that was seen, or with its last state any pattern."""
-    log_half_cells = len(scope) * np.log(n_states) - np.log(2)
-    log_weights = np.append(np.log(table.counts), log_half_cells)
+    log_weights = np.append(np.log(table.counts), np.log(shape).sum() - np.log(2))
     graph.add_factor([selector], log_weights - np.logaddexp.reduce(log_weights), log=True)
-    choices = np.vstack([np.eye(n_states), np.full(n_states, 1 / n_states)])
-    for node, states in zip(scope, table.patterns.T, strict=True):
-        graph.add_factor([selector, node], choices[np.append(states, n_states)])
+    for node, states, size in zip(scope, table.patterns.T, shape, strict=True):
+        choices = np.vstack([np.eye(size), np.full(size, 1 / size)])
+        graph.add_factor([selector, node], choices[np.append(states, size)])

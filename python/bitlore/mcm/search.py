@@ -1,120 +1,245 @@
 """Finding the best model, or fitting a given one."""
 
+import math
+import warnings
 from collections.abc import Iterable
-from operator import index
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
 
 from bitlore import _core
-from bitlore._base.arguments import check_choice, positive_count
-from bitlore._base.errors import InputError
+from bitlore._base.arguments import check_choice, number, optional_count
+from bitlore._base.errors import InputError, InputWarning
 from bitlore._base.running import ProgressOption, running
 from bitlore.basis import Basis, best_basis
-from bitlore.data.converting import Table
-from bitlore.data.encoding import fitting_rows, learn_bits, learn_states, packed
-from bitlore.mcm.component import Component
-from bitlore.mcm.model import MCM
+from bitlore.basis.search import PRIORS
+from bitlore.data.categories import Categories
+from bitlore.data.converting import Table, as_dataset
+from bitlore.data.dataset import Dataset
+from bitlore.data.variables import Variable, Variables
+from bitlore.mcm import coding
+from bitlore.mcm.component import table_of
+from bitlore.mcm.frames import kind_of
+from bitlore.mcm.model import MCM, MOST_IN_BASIS, counted_basis
+from bitlore.mcm.weights import Weights, weighted_rows, whole
 
 METHODS = ("auto", "exact", "greedy")
 BASES = ("auto", "original", "best")
-_MOST_STATES = 255
+MISSING = ("ignore", "state")
+
+Components: TypeAlias = Iterable[Iterable[Variable]]
 
 
 def best_mcm(
     X: Table,
     basis: str | Basis = "auto",
     method: str = "auto",
-    n_states: int = 2,
+    n_states: int | None = None,
     *,
+    prior: str = "sparse",
+    weights: Weights = None,
+    survey_weights: Weights = None,
+    n_rows: float | None = None,
+    missing: str = "ignore",
+    initial: MCM | Components | None = None,
+    effort: float = 1,
     n_threads: int | None = None,
     progress: ProgressOption = None,
 ) -> MCM:
-    """Find the Minimally Complex Model with the largest evidence.
+    """Find the groups of columns that depend on each other, as a Minimally Complex Model.
 
     Args:
-        X: Binary rows as for `best_basis`, or rows with `n_states` values in each column.
+        X: A `Dataset`, an array, nested lists, a pandas, polars or Arrow table, or a sparse
+            matrix. Cells may be numbers, truth values or words, and may be missing.
         basis: The variables that the components are made of: the "original" columns, the "best"
             basis, or a `Basis`. "auto" takes the better of the first two, and with method "auto"
-            goes on to improve basis and partition together. Categories keep their columns.
+            goes on to improve basis and partition together. It keeps the columns of a table that
+            has gaps, more than two states in a column, or over 1,024 columns.
         method: "exact" weighs every partition of up to 20 variables, and "greedy" merges components
             while that gains. "auto" is exact where it can be, and otherwise follows greedy merging
             with moves, splits and merges.
-        n_states: The states of each column, up to 255.
+        n_states: By default each column has the states that it shows. A number up to 255 gives
+            every column that many.
+        prior: "sparse" charges for each component and each long operator, so that chance alone
+            seldom gives a group. "uniform" maximises the evidence alone, as the paper does.
+        weights: How many rows each row counts as, or the name of the column that says so.
+        survey_weights: The same for sampling weights, whose scale does not matter. They are scaled
+            to add up to Kish's effective number of rows.
+        n_rows: Analyse as if there were this many rows, in the same proportions.
+        missing: "ignore" sums each gap out. "state" makes it one more state of its column.
+        initial: A model, or groups of columns, to start the search from.
+        effort: The work that method "auto" spends on getting past its first local optimum.
         n_threads: As for `best_basis`, like `progress`.
 
     Raises:
         InputError: If the data or an argument is not valid.
-        LimitError: If there are too many columns for the method.
+        LimitError: If there are too many columns for the method or the basis.
     """
     check_choice("method", method, METHODS)
-    return _fit(X, basis, method, n_states, n_threads, progress)
+    if not 0 <= (effort := number("effort", effort)) < math.inf:
+        raise InputError(f"effort must be a finite number from 0 up, not {effort}")
+    may_change = basis == "auto"
+    if may_change and isinstance(initial, MCM) and initial._linear is not None:
+        basis = initial.basis
+    rows = weighted_rows(_parsed(X), weights, survey_weights, n_rows)
+    job = _Job.of(*rows, basis, n_states, prior, missing, n_threads, progress)
+    start = None if initial is None else job.start(initial)
+    return job.run(start, (method, effort, may_change), kind_of(X))
 
 
 def fit_mcm(
     X: Table,
-    components: Iterable[Iterable[int]],
+    components: Components,
     basis: str | Basis = "original",
-    n_states: int = 2,
+    n_states: int | None = None,
     *,
+    prior: str = "uniform",
+    weights: Weights = None,
+    survey_weights: Weights = None,
+    n_rows: float | None = None,
+    missing: str = "ignore",
     n_threads: int | None = None,
 ) -> MCM:
-    """Fit the model with these components, which must hold each variable of the basis once."""
-    try:
-        partition = [[index(variable) for variable in component] for component in components]
-    except TypeError:
-        raise InputError("each component must list the indices of its variables") from None
-    if any(not 0 <= variable < 2**31 for component in partition for variable in component):
-        raise InputError("the components' variables count from 0 up to the number of columns")
+    """Fit the model with these components. The other arguments are as for `best_mcm`.
+
+    Components of indices must hold each variable of the basis once. Components of names may leave
+    columns out, and each of those stands alone.
+    """
     if basis == "auto":
         raise InputError("given components need a given basis: 'original', 'best' or a Basis")
-    return _fit(X, basis, partition, n_states, n_threads, False)
+    rows = weighted_rows(_parsed(X), weights, survey_weights, n_rows)
+    job = _Job.of(*rows, basis, n_states, prior, missing, n_threads, False)
+    return job.run(job.partition(components, may_leave_out=False), None, kind_of(X))
 
 
-def _fit(
-    X: Table,
-    basis: str | Basis,
-    choice: str | list[list[int]],
-    n_states: int,
-    n_threads: int | None,
-    progress: ProgressOption,
-) -> MCM:
-    if not isinstance(basis, Basis):
-        check_choice("basis", basis, BASES)
-    if not 2 <= (n_states := positive_count("n_states", n_states)) <= _MOST_STATES:
-        raise InputError(f"n_states must be from 2 to {_MOST_STATES}, not {n_states}")
-    if n_states > 2 and basis not in ("auto", "original"):
-        raise InputError("only binary data has other bases; use basis='original'")
-    data, searched = fitting_rows(X), None
-    if basis == "best":
-        basis = searched = best_basis(data, n_threads=n_threads, progress=progress)
-    source: _core._McmSource
-    with running(n_threads, progress) as runner:
-        if isinstance(basis, Basis):
-            data = basis._matched(data)
-            bits, states = basis._pack(data, runner, may_learn=True)
-            source = (bits, basis._linear)
-        elif n_states == 2:
-            _core.check_basis_width(data.shape[1])
-            rows, states = learn_bits(data, runner)
-            source = (packed(rows, runner), basis == "auto")
-        else:
-            cells, states = learn_states(data, n_states)
-            source = (cells, n_states)
-        found = _core.fit_mcm(source, choice, runner)
+def _parsed(X: Table) -> Dataset:
+    return X.parsed() if isinstance(X, Categories) else as_dataset(X)
 
-    tables = [
-        Component(tuple(own), cells.reshape(-1, len(own)), counts)
-        for own, cells, counts in found["tables"]
-    ]
-    odd_rows = {
-        variable: int(count)
-        for table in tables
-        for variable, count in zip(table.variables, table.counts @ table.patterns, strict=True)
-    }
-    n = len(odd_rows)
-    own_basis = searched or Basis(
-        found["operators"] or [[column] for column in range(n)],
-        names=data.names or getattr(basis, "names", None),
-        states=states,
-        counts=[odd_rows[variable] for variable in range(n)] if n_states == 2 else None,
-        n_rows=int(tables[0].counts.sum()) if n_states == 2 else 0,
-    )
-    return MCM(own_basis, tables, n_states, found["is_optimal"])
+
+@dataclass
+class _Job:
+    """A table as the core takes it, and the options that both calls share."""
+
+    variables: Variables
+    cells: coding.Cells
+    weights: NDArray[np.float64] | None
+    n_given: int
+    basis: Basis | None
+    # Whether the basis was found on these very rows, and so has their counts.
+    is_searched: bool
+    prior: str
+    n_threads: int | None
+    progress: ProgressOption
+
+    @classmethod
+    def of(
+        cls,
+        data: Dataset,
+        weights: NDArray[np.float64] | None,
+        basis: str | Basis,
+        n_states: int | None,
+        prior: str,
+        missing: str,
+        n_threads: int | None,
+        progress: ProgressOption,
+    ) -> "_Job":
+        if not isinstance(basis, Basis):
+            check_choice("basis", basis, BASES)
+        check_choice("prior", prior, PRIORS)
+        check_choice("missing", missing, MISSING)
+        n_states = optional_count("n_states", n_states)
+        if n_states is not None and not 2 <= n_states <= coding.MOST_STATES:
+            raise InputError(f"n_states must be from 2 to {coding.MOST_STATES}, not {n_states}")
+        if (n_states or 2) > 2 and basis not in ("auto", "original"):
+            raise InputError("only binary data has other bases; use basis='original'")
+        if is_searched := basis == "best":
+            options: dict[str, Any] = {"n_threads": n_threads, "progress": progress}
+            basis = best_basis(data, weights=whole(weights), prior=prior, **options)
+        given = basis if isinstance(basis, Basis) else None
+        if given is not None:
+            data, n_states = given._matched(data), 2
+        with running(n_threads) as runner:
+            states = None if given is None else given.states
+            variables, cells = coding.learn(data, n_states, states, missing == "state", runner)
+        if given is not None:
+            names = variables.names or given.names
+            variables = Variables(variables.cardinalities, names, variables.states)
+        return cls(
+            variables, cells, weights, len(data), given, is_searched, prior, n_threads, progress
+        )
+
+    def partition(self, components: Components, *, may_leave_out: bool) -> list[list[int]]:
+        """Components of names or indices, as indices."""
+        named = self.variables
+        if self.basis is not None:
+            names = Basis(self.basis.operators, names=named.names).operator_names
+            named = Variables(named.cardinalities, names)
+        if isinstance(components, str) or not isinstance(components, Iterable):
+            raise InputError(f"expected a list of components, not {components!r}")
+        listed = list(components)
+        if any(isinstance(own, str) or not isinstance(own, Iterable) for own in listed):
+            raise InputError("each component must list the indices or names of its variables")
+        lists = list(map(list, listed))
+        partition = list(map(named.indices, lists))
+        if may_leave_out or all(isinstance(each, str) for own in lists for each in own):
+            taken = {variable for own in partition for variable in own}
+            partition += [[variable] for variable in range(len(named)) if variable not in taken]
+        return partition
+
+    def start(self, initial: MCM | Components) -> list[list[int]]:
+        if not isinstance(initial, MCM):
+            return self.partition(initial, may_leave_out=True)
+        if len(initial.variables) != len(self.variables):
+            raise InputError(
+                f"the initial model has {len(initial.variables)} columns, but the data has "
+                f"{len(self.variables)}"
+            )
+        if self.basis is not None:
+            if initial.operators != self.basis.operators:
+                raise InputError("the initial model has another basis")
+            return list(map(list, initial.components))
+        names = initial.variables.names, self.variables.names
+        is_reordered = all(names) and names[0] != names[1]
+        return self.partition(
+            initial.named_groups if is_reordered else initial.groups, may_leave_out=True
+        )
+
+    def run(
+        self, components: list[list[int]] | None, search: tuple[str, float, bool] | None, kind: str
+    ) -> MCM:
+        variables, given = self.variables, self.basis
+        table = self.cells, variables.cardinalities, self.weights
+        linear = None if given is None else given._linear
+        with running(self.n_threads, self.progress) as runner:
+            found = _core.fit_mcm(table, linear, components, search, self.prior == "sparse", runner)
+        tables = [table_of(*parts[:3]) for parts in found["tables"]]
+        total = float(self.n_given if self.weights is None else self.weights.sum())
+        n_rows = round(total) if math.isclose(total, round(total), rel_tol=1e-12) else total
+        basis = given if self.is_searched else None
+        if basis is None and found["operators"]:
+            basis = counted_basis(found["operators"], variables, tables)
+
+        notes = coding.remarks(variables, self.n_given)
+        is_binary = max(variables.cardinalities) <= 2
+        if search and search[2] and is_binary and len(variables) > MOST_IN_BASIS:
+            notes.append(
+                f"{len(variables):,} columns are over the limit of {MOST_IN_BASIS:,} for a basis, "
+                "so the search kept the original columns"
+            )
+        for note in notes:
+            warnings.warn(note, InputWarning, stacklevel=3)
+        return MCM(
+            variables,
+            basis,
+            tables,
+            is_modelled=[is_modelled for *_, is_modelled in found["tables"]],
+            scores=np.transpose(found["scores"]),
+            column_evidences=np.array(found["column_evidences"]),
+            n_rows=n_rows,
+            prior=self.prior,
+            is_optimal=found["is_optimal"],
+            kind=kind,
+            notes=notes,
+        )

@@ -36,7 +36,9 @@ mod _core {
     #[pymodule_export]
     use crate::infer::Engine;
     #[pymodule_export]
-    use crate::mcm::{fit_mcm, mcm_log_probs, score_component};
+    use crate::mcm::{
+        choice_costs, fit_mcm, mcm_groups, mcm_impute, mcm_log_probs, score_component,
+    };
     #[pymodule_export]
     use crate::run::Runner;
     #[pymodule_export]

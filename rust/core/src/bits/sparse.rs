@@ -34,6 +34,12 @@ impl<'a> SparseBits<'a> {
         self.n_columns
     }
 
+    /// The columns of one row's ones.
+    #[inline(always)]
+    pub(crate) fn row(&self, row: usize) -> &'a [u32] {
+        &self.columns[self.starts[row]..self.starts[row + 1]]
+    }
+
     /// The same table, packed.
     pub fn pack(&self, run: &Run) -> Result<BitMatrix> {
         let mut matrix = BitMatrix::zeros(self.n_rows(), self.n_columns)?;
@@ -50,7 +56,7 @@ impl<'a> SparseBits<'a> {
     #[inline(always)]
     pub(crate) fn pack_row(&self, row: usize, words: &mut [u64]) {
         words.fill(0);
-        for &column in &self.columns[self.starts[row]..self.starts[row + 1]] {
+        for &column in self.row(row) {
             words[column as usize / 64] |= 1 << (column % 64);
         }
     }

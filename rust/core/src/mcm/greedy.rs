@@ -2,38 +2,41 @@
 
 use std::borrow::Cow;
 
-use super::Partition;
-use super::evidence::EvidenceTerms;
 use super::grouping::{Grouping, JointScratch};
+use super::partition::Partition;
 use super::sample::WeightedSample;
+use super::score::ScoreTerms;
 use crate::Run;
 use crate::error::Result;
 
 struct MergedPart<'a> {
     variables: Vec<usize>,
     grouping: Cow<'a, Grouping>,
-    log_evidence: f64,
+    score: f64,
 }
 
 impl<'a> MergedPart<'a> {
-    fn new(variables: Vec<usize>, grouping: Cow<'a, Grouping>, evidence: &EvidenceTerms) -> Self {
-        let log_evidence = evidence.of(variables.len(), evidence.cells(&grouping.counts));
-        Self { variables, grouping, log_evidence }
+    fn new(variables: Vec<usize>, grouping: Cow<'a, Grouping>, terms: &ScoreTerms) -> Self {
+        let score = grouping.score(terms);
+        Self { variables, grouping, score }
     }
 }
 
-/// Returns the partition and its log evidence.
+/// Returns the partition and its score.
 pub fn merge(
     sample: &WeightedSample,
-    evidence: &EvidenceTerms,
+    start: Partition,
+    terms: &ScoreTerms,
     run: &Run,
 ) -> Result<(Partition, f64)> {
-    let singles = sample.variables.iter().enumerate();
-    let mut parts: Vec<_> = singles
-        .map(|(variable, grouping)| {
-            Some(MergedPart::new(vec![variable], Cow::Borrowed(grouping), evidence))
-        })
-        .collect();
+    let part = |variables: Vec<usize>| {
+        let grouping = match variables[..] {
+            [only] => Cow::Borrowed(&sample.variables[only]),
+            _ => Cow::Owned(sample.group(&variables)),
+        };
+        Some(MergedPart::new(variables, grouping, terms))
+    };
+    let mut parts: Vec<_> = start.into_iter().map(part).collect();
     let n = parts.len();
     // The gain of each part with each earlier one.
     let mut gains: Vec<Vec<f64>> = (0..n).map(|later| vec![0.0; later]).collect();
@@ -54,16 +57,13 @@ pub fn merge(
         let cost = tasks.iter().map(|(_, (a, b))| a.grouping.joint_cost(&b.grouping)).sum();
         run.for_each_with(tasks.chunks_mut(4), cost, JointScratch::default, |scratch, tasks| {
             for (gain, (a, b)) in tasks {
-                let cells = a.grouping.joint_cells(&b.grouping, evidence, scratch);
-                **gain = evidence.of(a.variables.len() + b.variables.len(), cells)
-                    - a.log_evidence
-                    - b.log_evidence;
+                **gain = a.grouping.joint_score(&b.grouping, terms, scratch) - a.score - b.score;
             }
             run.advance(4.0);
             Ok(())
         })?;
 
-        let mut best = (evidence.tolerance, None);
+        let mut best = (terms.tolerance, None);
         for (later, gains) in gains.iter().enumerate().filter(|&(later, _)| parts[later].is_some())
         {
             for (earlier, &gain) in gains.iter().enumerate() {
@@ -77,9 +77,9 @@ pub fn merge(
         let grouping =
             Grouping::product(merged.iter().map(|part| &*part.grouping), &sample.weights);
         let variables = merged.into_iter().flat_map(|part| part.variables).collect();
-        parts[pair[0]] = Some(MergedPart::new(variables, Cow::Owned(grouping), evidence));
+        parts[pair[0]] = Some(MergedPart::new(variables, Cow::Owned(grouping), terms));
         changed = Some(pair[0]);
     }
-    let log_evidence = parts.iter().flatten().map(|part| part.log_evidence).sum();
-    Ok((parts.into_iter().flatten().map(|part| part.variables).collect(), log_evidence))
+    let score = parts.iter().flatten().map(|part| part.score).sum();
+    Ok((parts.into_iter().flatten().map(|part| part.variables).collect(), score))
 }

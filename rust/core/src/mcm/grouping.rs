@@ -6,7 +6,8 @@
 
 use foldhash::HashMap;
 
-use super::evidence::EvidenceTerms;
+use super::evidence::Shape;
+use super::score::ScoreTerms;
 
 /// Labels are renumbered through a table of at most this size, and otherwise by hashing.
 const LARGEST_TABLE: usize = 1 << 18;
@@ -40,6 +41,7 @@ impl<T: Copy + Into<u32>> Label for T {}
 #[derive(Clone)]
 pub struct Grouping {
     labels: Labels,
+    pub shape: Shape,
     /// The weight of each group. Only a single variable has empty groups.
     pub counts: Vec<u32>,
     /// The rows and their weights, group by group, without the group that has the most rows.
@@ -56,48 +58,35 @@ pub struct JointScratch {
 
 impl Grouping {
     pub fn of_states(states: Vec<u8>, n_states: usize, weights: &[u32]) -> Self {
-        Self::new(Labels::Byte(states), n_states, weights)
+        Self::new(Labels::Byte(states), Shape::of([n_states]), n_states, weights)
     }
 
-    fn new(labels: Labels, n_groups: usize, weights: &[u32]) -> Self {
+    fn new(labels: Labels, shape: Shape, n_groups: usize, weights: &[u32]) -> Self {
         let (counts, listed, ends) =
             with_labels!(&labels, |labels| list(labels, n_groups, weights));
-        Self { labels, counts, listed, ends }
+        Self { labels, shape, counts, listed, ends }
+    }
+
+    /// A key for each row's pattern on all of these.
+    pub fn keys<'a>(factors: impl Iterator<Item = &'a Self>, weights: &[u32]) -> PatternKeys {
+        let mut keys = PatternKeys::new(weights.len());
+        for factor in factors {
+            with_labels!(&factor.labels, |labels| keys
+                .refine(labels.iter().map(|label| label.index() as u32), factor.counts.len()));
+        }
+        keys
     }
 
     /// The grouping by all of these at once, numbered in order of first appearance.
-    pub fn product<'a>(factors: impl Iterator<Item = &'a Self>, weights: &[u32]) -> Self {
-        let (mut keys, mut n_keys) = (vec![0u32; weights.len()], 1);
-        for factor in factors {
-            let size = factor.counts.len();
-            if n_keys * size > LARGEST_TABLE {
-                n_keys = renumber(&mut keys, n_keys);
-            }
-            if n_keys * size > LARGEST_TABLE {
-                let mut numbers = HashMap::default();
-                with_labels!(&factor.labels, |labels| for (key, label) in
-                    keys.iter_mut().zip(labels)
-                {
-                    let next = numbers.len() as u32;
-                    *key = *numbers.entry((*key, label.index())).or_insert(next);
-                });
-                n_keys = numbers.len();
-            } else {
-                with_labels!(&factor.labels, |labels| for (key, label) in
-                    keys.iter_mut().zip(labels)
-                {
-                    *key = *key * size as u32 + label.index() as u32;
-                });
-                n_keys *= size;
-            }
-        }
-        let n_groups = renumber(&mut keys, n_keys);
+    pub fn product<'a>(factors: impl Iterator<Item = &'a Self> + Clone, weights: &[u32]) -> Self {
+        let shape = factors.clone().map(|factor| factor.shape).fold(Shape::EMPTY, Shape::join);
+        let (keys, n_groups) = Self::keys(factors, weights).numbered();
         let labels = match n_groups {
             ..=0x100 => Labels::Byte(keys.iter().map(|&key| key as u8).collect()),
             0x101..=0x1_0000 => Labels::Short(keys.iter().map(|&key| key as u16).collect()),
             _ => Labels::Word(keys),
         };
-        Self::new(labels, n_groups, weights)
+        Self::new(labels, shape, n_groups, weights)
     }
 
     /// A single variable's state in each row.
@@ -119,7 +108,7 @@ impl Grouping {
         rows
     }
 
-    /// About the nanoseconds of [`Self::joint_cells`].
+    /// About the nanoseconds of [`Self::joint_score`].
     pub fn joint_cost(&self, other: &Self) -> f64 {
         self.cost_against(other).min(other.cost_against(self)) as f64
     }
@@ -133,18 +122,19 @@ impl Grouping {
             + n_labels
     }
 
-    /// What the cells of the two groupings' joint table add to the log evidence.
-    pub fn joint_cells(
-        &self,
-        other: &Self,
-        evidence: &EvidenceTerms,
-        scratch: &mut JointScratch,
-    ) -> f64 {
+    /// The score of these variables as one component.
+    pub fn score(&self, terms: &ScoreTerms) -> f64 {
+        terms.of(self.shape, terms.cells(&self.counts))
+    }
+
+    /// The score of the two groupings' variables as one component.
+    pub fn joint_score(&self, other: &Self, terms: &ScoreTerms, scratch: &mut JointScratch) -> f64 {
         let is_cheaper = self.cost_against(other) <= other.cost_against(self);
         let (listed, labelled) = if is_cheaper { (self, other) } else { (other, self) };
         scratch.rest.clone_from(&labelled.counts);
         scratch.joint.resize(scratch.joint.len().max(scratch.rest.len()), 0);
-        with_labels!(&labelled.labels, |labels| listed.cross(labels, evidence, scratch))
+        let cells = with_labels!(&labelled.labels, |labels| listed.cross(labels, terms, scratch));
+        terms.of(self.shape.join(other.shape), cells)
     }
 
     /// The weight in each of these groups of the rows that a binary variable lists.
@@ -157,7 +147,7 @@ impl Grouping {
     fn cross(
         &self,
         labels: &[impl Label],
-        evidence: &EvidenceTerms,
+        terms: &ScoreTerms,
         JointScratch { joint, rest }: &mut JointScratch,
     ) -> f64 {
         let (joint, mut cells, mut start) = (&mut joint[..rest.len()], 0.0, 0);
@@ -176,7 +166,7 @@ impl Grouping {
                 tally(rows, labels, joint);
             }
             if joint.len() <= 2 * rows.len() {
-                cells += evidence.cells(joint);
+                cells += terms.cells(joint);
                 rest.iter_mut()
                     .zip(&mut *joint)
                     .for_each(|(rest, count)| *rest -= std::mem::take(count));
@@ -184,12 +174,12 @@ impl Grouping {
                 for &(row, _) in rows {
                     let label = labels[row as usize].index();
                     let count = std::mem::take(&mut joint[label]);
-                    cells += evidence.cell(count);
+                    cells += terms.cell(count);
                     rest[label] -= count;
                 }
             }
         }
-        cells + evidence.cells(rest)
+        cells + terms.cells(rest)
     }
 }
 
@@ -238,15 +228,51 @@ fn list(
     (counts, listed, ends)
 }
 
-/// Numbers the keys in order of first appearance, and returns how many there are.
-fn renumber(keys: &mut [u32], n_keys: usize) -> usize {
-    let (mut numbers, mut n_seen) = (vec![u32::MAX; n_keys], 0);
-    for key in keys {
-        let number = &mut numbers[*key as usize];
-        if *number == u32::MAX {
-            (*number, n_seen) = (n_seen, n_seen + 1);
-        }
-        *key = *number;
+/// A number for each row, which two rows share if they agree on the variables so far.
+pub struct PatternKeys {
+    keys: Vec<u32>,
+    n_keys: usize,
+}
+
+impl PatternKeys {
+    pub fn new(n_rows: usize) -> Self {
+        Self { keys: vec![0; n_rows], n_keys: 1 }
     }
-    n_seen as usize
+
+    /// Takes in one more label for each row, which is below `size`.
+    pub fn refine(&mut self, labels: impl Iterator<Item = u32>, size: usize) {
+        if self.n_keys * size > LARGEST_TABLE {
+            self.renumber();
+        }
+        let pairs = self.keys.iter_mut().zip(labels);
+        if self.n_keys * size > LARGEST_TABLE {
+            let mut numbers = HashMap::default();
+            for (key, label) in pairs {
+                let next = numbers.len() as u32;
+                *key = *numbers.entry((*key, label)).or_insert(next);
+            }
+            self.n_keys = numbers.len();
+        } else {
+            pairs.for_each(|(key, label)| *key = *key * size as u32 + label);
+            self.n_keys *= size;
+        }
+    }
+
+    /// The keys from 0 up in order of first appearance, and how many there are.
+    pub fn numbered(mut self) -> (Vec<u32>, usize) {
+        self.renumber();
+        (self.keys, self.n_keys)
+    }
+
+    fn renumber(&mut self) {
+        let (mut numbers, mut n_seen) = (vec![u32::MAX; self.n_keys], 0);
+        for key in &mut self.keys {
+            let number = &mut numbers[*key as usize];
+            if *number == u32::MAX {
+                (*number, n_seen) = (n_seen, n_seen + 1);
+            }
+            *key = *number;
+        }
+        self.n_keys = n_seen as usize;
+    }
 }

@@ -1,37 +1,50 @@
 //! Minimally Complex Models: the variables are split into independent components, each with a full
-//! table, and the split with the largest evidence is best. See de Mulatier, Mazza and Marsili,
-//! arXiv:2008.00520.
+//! table. The best split has the largest evidence, less what a [`Prior`](crate::basis::Prior)
+//! charges for its structure. See de Mulatier, Mazza and Marsili, arXiv:2008.00520.
 //!
 //! ```
-//! use bitlore::mcm::{Data, Method, Options, Variables, best_mcm};
-//! use bitlore::{Run, bits::BitMatrix};
+//! use bitlore::Run;
+//! use bitlore::mcm::{Cells, Data, Options, best_mcm};
 //!
-//! let run = Run::new()?;
-//! // The last column copies the first.
-//! let rows = BitMatrix::pack(&[0u8, 0, 0, 0, 1, 0, 1, 0, 1, 1, 1, 1].repeat(25), 3, &run)?;
-//! let options = Options::default().method(Method::Exact);
-//! let found = best_mcm(Data::Binary(&rows, Variables::Original), options, &run)?;
+//! // The last column has three states, and follows the first.
+//! let cells = [0, 0, 0, 0, 1, 0, 1, 0, 2, 1, 1, 2].repeat(25);
+//! let data = Data { cells: Cells::States(&cells), cardinalities: &[2, 2, 3], weights: None };
+//! let found = best_mcm(data, Options::default(), &Run::new()?)?;
 //! assert_eq!(found.components[0].variables, [0, 2]);
-//! assert!(found.components[0].patterns().eq([[0, 0], [1, 1]]));
-//! assert_eq!(found.components[0].counts, [50, 50]);
+//! assert!(found.components[0].patterns().eq([[0, 0], [1, 2]]));
+//! assert_eq!(found.components[0].counts, [50.0, 50.0]);
 //! # Ok::<(), bitlore::Error>(())
 //! ```
 
+mod blocks;
+mod candidate;
+mod columns;
+mod component;
+mod data;
 mod evidence;
 mod exact;
+mod filling;
+mod fit;
 mod greedy;
 mod grouping;
 mod local;
 mod model;
+mod observed;
+mod pairs;
+mod partition;
+mod query;
 mod sample;
+mod score;
 mod search;
 mod subsets;
 #[cfg(test)]
 mod tests;
 
+pub use candidate::Method;
+pub use component::Component;
+pub use data::{Cells, Data, GAP, MOST_STATES};
 pub use evidence::Scores;
-pub use model::{Component, Mcm, log_probs};
-pub use search::{Data, Method, Options, Variables, best_mcm, fit_mcm};
-
-/// The variables of each component.
-type Partition = Vec<Vec<usize>>;
+pub use model::{Mcm, fit_mcm};
+pub use partition::groups;
+pub use query::Distribution;
+pub use search::{Options, Variables, best_mcm};

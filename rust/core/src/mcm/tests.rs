@@ -2,29 +2,36 @@
 
 use std::collections::BTreeMap;
 
+use proptest::collection::vec;
 use proptest::prelude::*;
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
 
+use super::columns::Columns;
+use super::partition::Partition;
 use super::sample::WeightedSample;
+use super::score::{Costs, ScoreTerms};
 use super::*;
 use crate::Run;
+use crate::basis::{Prior, choice_cost};
 use crate::bits::BitMatrix;
 use crate::testing::seeded;
 
 #[derive(Debug)]
 struct CategoricalTable {
     n: usize,
-    n_states: usize,
+    cardinalities: Vec<usize>,
     cells: Vec<u8>,
+    prior: Prior,
 }
 
 impl CategoricalTable {
     /// Each column is a noisy sum of up to two earlier ones.
-    fn random(n: usize, n_states: usize, n_rows: usize, seed: u64) -> Self {
+    fn random(cardinalities: Vec<usize>, n_rows: usize, prior: Prior, seed: u64) -> Self {
         let mut rng = StdRng::seed_from_u64(seed);
+        let n = cardinalities.len();
         let mut cells = vec![0; n * n_rows];
-        for column in 0..n {
+        for (column, &n_states) in cardinalities.iter().enumerate() {
             let sources: Vec<_> = (0..rng.random_range(0..=2.min(column)))
                 .map(|_| rng.random_range(0..column))
                 .collect();
@@ -38,12 +45,28 @@ impl CategoricalTable {
                 } as u8;
             }
         }
-        Self { n, n_states, cells }
+        Self { n, cardinalities, cells, prior }
+    }
+
+    fn data(&self) -> Data<'_> {
+        Data {
+            cells: Cells::States(&self.cells),
+            cardinalities: &self.cardinalities,
+            weights: None,
+        }
+    }
+
+    fn sample(&self, run: &Run) -> (Columns, WeightedSample, ScoreTerms) {
+        let (columns, all) = (Columns::new(self.data(), run).unwrap(), Vec::from_iter(0..self.n));
+        let (weights, unit) = columns.whole_weights();
+        let sample = WeightedSample::of_columns(&columns, &all, &weights, run).unwrap();
+        (columns, sample, ScoreTerms::new(&Costs::new(self.prior, self.n), &weights, unit))
     }
 
     /// As the product of each row's probability given those before it, without any gamma function.
-    fn log_evidence(&self, variables: &[usize]) -> f64 {
-        let half_cells = (self.n_states as f64).powi(variables.len() as i32) / 2.0;
+    fn score(&self, variables: &[usize]) -> f64 {
+        let half_cells =
+            variables.iter().map(|&at| self.cardinalities[at] as f64).product::<f64>() / 2.0;
         let mut seen = BTreeMap::new();
         let terms = self.cells.chunks(self.n).enumerate().map(|(n_before, row)| {
             let count =
@@ -51,27 +74,35 @@ impl CategoricalTable {
             *count += 1.0;
             (*count / (n_before as f64 + half_cells)).ln()
         });
-        terms.sum()
+        let (evidence, n_rows) = (terms.sum(), (self.cells.len() / self.n) as f64);
+        match (self.prior, variables.len()) {
+            (Prior::Uniform, _) => evidence,
+            (Prior::Sparse, 1) => f64::max(evidence, -n_rows * (2.0 * half_cells).ln()),
+            (Prior::Sparse, size) => evidence - choice_cost(self.n, size),
+        }
     }
 
     fn total(&self, partition: &[Vec<usize>]) -> f64 {
-        partition.iter().map(|variables| self.log_evidence(variables)).sum()
+        partition.iter().map(|variables| self.score(variables)).sum()
     }
 
     fn search(&self, method: Method) -> (Partition, f64) {
-        let data =
-            Data::Categorical { cells: &self.cells, n_columns: self.n, n_states: self.n_states };
+        let options = Options::default().variables(Variables::Original).method(method);
         let on = |threads| {
-            best_mcm(data, Options { method }, &Run::new().unwrap().with_threads(threads).unwrap())
-                .unwrap()
+            let run = Run::new().unwrap().with_threads(threads).unwrap();
+            best_mcm(self.data(), options.prior(self.prior), &run).unwrap()
         };
         let found = on(1);
         assert_eq!(found, on(3));
         let partition: Partition =
             found.components.iter().map(|each| each.variables.clone()).collect();
-        assert!((found.log_evidence() - self.total(&partition)).abs() < 1e-6);
-        (partition, found.log_evidence())
+        assert!((posterior(&found) - self.total(&partition)).abs() < 1e-6);
+        (partition, posterior(&found))
     }
+}
+
+fn posterior(model: &Mcm) -> f64 {
+    model.log_evidence() + model.log_prior
 }
 
 fn all_partitions(n: usize) -> Vec<Partition> {
@@ -88,10 +119,18 @@ fn all_partitions(n: usize) -> Vec<Partition> {
     })
 }
 
-fn tables(widths: impl Strategy<Value = usize>) -> impl Strategy<Value = CategoricalTable> {
-    let n_states = prop_oneof![3 => Just(2), 1 => 3..6usize, 1 => Just(255)];
-    (widths, n_states, 1..300usize, any::<u64>())
-        .prop_map(|(n, n_states, n_rows, seed)| CategoricalTable::random(n, n_states, n_rows, seed))
+fn priors() -> impl Strategy<Value = Prior> {
+    prop_oneof![Just(Prior::Uniform), Just(Prior::Sparse)]
+}
+
+fn tables(widths: std::ops::Range<usize>) -> impl Strategy<Value = CategoricalTable> {
+    let mixed = prop_oneof![2 => Just(2), 4 => 3..6usize, 1 => Just(255)];
+    let cardinalities = prop_oneof![vec(Just(2), widths.clone()), vec(mixed, widths)];
+    (cardinalities, 1..300usize, priors(), any::<u64>()).prop_map(
+        |(cardinalities, n_rows, prior, seed)| {
+            CategoricalTable::random(cardinalities, n_rows, prior, seed)
+        },
+    )
 }
 
 proptest! {
@@ -101,7 +140,7 @@ proptest! {
     fn the_exact_search_equals_enumeration(table in tables(1..8usize)) {
         let mut known = BTreeMap::new();
         let mut total = |partition: Partition| -> f64 {
-            partition.into_iter().map(|own| *known.entry(own.clone()).or_insert_with(|| table.log_evidence(&own))).sum()
+            partition.into_iter().map(|own| *known.entry(own.clone()).or_insert_with(|| table.score(&own))).sum()
         };
         let best = all_partitions(table.n).into_iter().map(&mut total).fold(f64::MIN, f64::max);
         prop_assert!((table.search(Method::Exact).1 - best).abs() < 1e-6);
@@ -110,12 +149,12 @@ proptest! {
     #[test]
     fn both_ways_score_every_subset(table in tables(1..7usize)) {
         let run = Run::new().unwrap();
-        let sample = WeightedSample::of_cells(&table.cells, table.n, table.n_states, &run).unwrap();
-        for is_summed in [false, table.n_states < 255] {
-            let found = subsets::log_evidences_by(is_summed, &sample, &sample.evidence(), &run).unwrap();
+        let (_, sample, terms) = table.sample(&run);
+        for is_summed in [false, !table.cardinalities.contains(&255)] {
+            let found = subsets::scores_by(is_summed, &sample, &terms, &run).unwrap();
             for (subset, found) in found.into_iter().enumerate().skip(1) {
                 let variables: Vec<_> = (0..table.n).filter(|at| subset >> at & 1 == 1).collect();
-                prop_assert!((found - table.log_evidence(&variables)).abs() < 1e-6);
+                prop_assert!((found - table.score(&variables)).abs() < 1e-6);
             }
         }
     }
@@ -141,32 +180,53 @@ proptest! {
     }
 
     #[test]
-    fn a_changed_basis_has_the_evidence_that_it_claims(n in 2..30usize, seed: u64) {
-        let (table, run) = (CategoricalTable::random(n, 2, 400, seed), Run::new().unwrap());
+    fn every_pair_has_the_gain_of_its_table(table in tables(2..7usize), is_sparse: bool) {
+        // Rows of zeros make the overlaps cheaper to count from lists.
+        let zeros = (0..2000 * usize::from(is_sparse)).flat_map(|row| {
+            let state = |at| if at == row % table.n { row % table.cardinalities[at] } else { 0 };
+            Vec::from_iter((0..table.n).map(|at| state(at) as u8))
+        });
+        let table = CategoricalTable { cells: table.cells.iter().copied().chain(zeros).collect(), ..table };
+        let run = Run::new().unwrap();
+        let (columns, sample, terms) = table.sample(&run);
+        let found = pairs::closest(&columns, &sample.weights, &terms, table.n, &run).unwrap();
+        prop_assert_eq!(found.len(), table.n * (table.n - 1) / 2);
+        for pairs::Pair { earlier, later, gain } in found {
+            let apart = table.total(&[vec![earlier], vec![later]]);
+            prop_assert!((gain - table.score(&[earlier, later]) + apart).abs() < 1e-6);
+        }
+    }
+
+    #[test]
+    fn a_changed_basis_has_the_score_that_it_claims(n in 2..30usize, prior in priors(), seed: u64) {
         prop_assume!(!(14..=20).contains(&n));
+        let (table, run) = (CategoricalTable::random(vec![2; n], 400, prior, seed), Run::new().unwrap());
         let bits = BitMatrix::pack(&table.cells, n, &run).unwrap();
-        let search = |variables| best_mcm(Data::Binary(&bits, variables), Options::default(), &run).unwrap();
-        let basis = crate::basis::best_basis(&bits, None, Default::default(), &run).unwrap().basis().unwrap();
+        let data = Data { cells: Cells::Bits(&bits), ..table.data() };
+        let options = Options::default().prior(prior).effort(0.0);
+        let search = |variables| best_mcm(data, options.variables(variables), &run).unwrap();
+        let of_basis = crate::basis::Options::default().prior(prior);
+        let basis = crate::basis::best_basis(&bits, None, of_basis, &run).unwrap().basis().unwrap();
         let found = search(Variables::Auto);
         for other in [Variables::Original, Variables::Given(&basis)] {
-            prop_assert!(found.log_evidence() >= search(other).log_evidence() - 1e-6);
+            prop_assert!(posterior(&found) >= posterior(&search(other)) - 1e-6);
         }
         let mut rewritten = CategoricalTable { cells: table.cells.clone(), ..table };
         if let Some(basis) = &found.basis {
             basis.transform(&bits, &run).unwrap().unpack_into(&mut rewritten.cells, &run).unwrap();
         }
         let partition: Partition = found.components.iter().map(|each| each.variables.clone()).collect();
-        prop_assert!((found.log_evidence() - rewritten.total(&partition)).abs() < 1e-6);
+        let cost = Costs::new(prior, n).of_basis(found.basis.as_ref());
+        prop_assert!((posterior(&found) + cost - rewritten.total(&partition)).abs() < 1e-6);
     }
 }
 
 #[test]
 fn groups_may_outgrow_every_table_and_label() {
-    let (table, run) = (CategoricalTable::random(9, 255, 90_000, 5), Run::new().unwrap());
-    let sample = WeightedSample::of_cells(&table.cells, 9, 255, &run).unwrap();
+    let table = CategoricalTable::random(vec![255; 9], 90_000, Prior::Uniform, 5);
+    let (_, sample, terms) = table.sample(&Run::new().unwrap());
     let (first, second) = (sample.group(&[0, 1, 2, 3, 4, 5, 6]), sample.group(&[7, 8]));
     assert!(first.counts.len() > 1 << 16);
-    let evidence = sample.evidence();
-    let found = evidence.of(9, first.joint_cells(&second, &evidence, &mut Default::default()));
-    assert!((found / table.log_evidence(&[0, 1, 2, 3, 4, 5, 6, 7, 8]) - 1.0).abs() < 1e-11);
+    let found = first.joint_score(&second, &terms, &mut Default::default());
+    assert!((found / table.score(&[0, 1, 2, 3, 4, 5, 6, 7, 8]) - 1.0).abs() < 1e-11);
 }

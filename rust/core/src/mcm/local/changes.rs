@@ -1,6 +1,7 @@
 //! Changes to single variables.
 
 use super::state::{LocalSearch, Place};
+use crate::basis::Operator;
 use crate::error::Result;
 use crate::mcm::grouping::Grouping;
 
@@ -82,33 +83,31 @@ impl LocalSearch<'_> {
 
     fn best_change(&self, number: usize, places: &[Place]) -> Option<(f64, Change)> {
         let part = &self.parts[number];
-        let mut best = (self.evidence.tolerance, None);
-        let mut consider = |log_evidence: f64, change| {
-            if log_evidence - part.log_evidence > best.0 {
-                best = (log_evidence - part.log_evidence, Some(change));
+        let mut best = (self.terms.tolerance, None);
+        let mut consider = |score: f64, change| {
+            if score - part.score > best.0 {
+                best = (score - part.score, Some(change));
             }
         };
         for (&own, without) in part.variables.iter().zip(&part.without) {
-            let alone =
-                self.evidence.of(1, self.evidence.cells(&self.sample.variables[own].counts));
+            let alone = self.sample.variables[own].score(self.terms);
             consider(without + alone, Change::Detach { own });
         }
         for (outside, trial) in part.trials.iter().enumerate() {
             let Some(trial) = trial else { continue };
             let (other, position) = (&self.parts[places[outside].part], places[outside].position);
-            consider(
-                trial.with + other.without[position] - other.log_evidence,
-                Change::Take { outside },
-            );
+            consider(trial.with + other.without[position] - other.score, Change::Take { outside });
             for (&own, &[swapped, xored]) in part.variables.iter().zip(&trial.in_place) {
                 if let Some(back) = &other.trials[own] {
                     consider(
-                        swapped + back.in_place[position][0] - other.log_evidence,
+                        swapped + back.in_place[position][0] - other.score,
                         Change::Swap { own, outside },
                     );
                 }
-                if self.operators.is_some() {
-                    consider(xored, Change::Xor { own, outside });
+                if let Some(operators) = &self.operators {
+                    let cost = |operator: Operator| self.terms.costs.of(operator.order());
+                    let added = cost(operators[own] ^ operators[outside]) - cost(operators[own]);
+                    consider(xored - added, Change::Xor { own, outside });
                 }
             }
         }

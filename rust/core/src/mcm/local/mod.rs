@@ -1,17 +1,19 @@
 //! Improving a partition by small changes, and with it the basis where that may change.
 //!
 //! A variable may move to another component, swap places with one there, or be XORed with one from
-//! outside. When none of that gains, components are split and joined with their neighbours.
+//! outside. When none of that gains, components are split and joined with their neighbours. Kicks
+//! then look for a better local optimum.
 
 mod changes;
+mod kicks;
 mod part;
 mod regroup;
 mod state;
 
 use self::state::LocalSearch;
-use super::Partition;
-use super::evidence::EvidenceTerms;
+use super::partition::Partition;
 use super::sample::WeightedSample;
+use super::score::ScoreTerms;
 use crate::Run;
 use crate::basis::Operator;
 use crate::error::Result;
@@ -21,37 +23,56 @@ const MOST_WORK: f64 = 30e9;
 /// A part that has changed first tries only this many variables, those that suited it before.
 const SHORTLIST: usize = 12;
 
-/// Returns the partition and its log evidence. With `operators`, those and the sample's variables
-/// change too.
+/// At an effort of 1, kicks get this multiple of the first descent's work, up to so many nanoseconds.
+const KICK_SHARE: f64 = 4.0;
+const MOST_KICK_WORK: f64 = 0.5e9;
+
+/// Returns the partition and its score.
 pub fn improve(
     sample: &mut WeightedSample,
-    operators: Option<&mut [Operator]>,
     partition: Partition,
-    evidence: &EvidenceTerms,
+    effort: f64,
+    terms: &ScoreTerms,
     run: &Run,
 ) -> Result<(Partition, f64)> {
-    run.begin(
-        if operators.is_some() { "improving basis and partition" } else { "improving" },
-        MOST_WORK,
-    );
-    let affinities = vec![f64::INFINITY; sample.variables.len()];
-    let mut search =
-        LocalSearch { sample, operators, evidence, parts: Vec::new(), spent: 0.0, run };
-    search.replace(
-        &[],
-        partition.into_iter().map(|variables| (variables, affinities.clone())).collect(),
-    )?;
-    let mut shortlist = usize::MAX;
-    while search.spent < MOST_WORK {
-        search.try_outside_variables(shortlist)?;
-        if search.change_variables()? {
-            shortlist = SHORTLIST;
-        } else if shortlist == SHORTLIST {
-            shortlist = usize::MAX;
-        } else if !search.regroup()? {
-            break;
+    run.begin("improving", MOST_WORK);
+    let mut search = LocalSearch::new(sample, None, partition, terms, run)?;
+    search.descend()?;
+    let extra = effort * (KICK_SHARE * search.spent).min(MOST_KICK_WORK);
+    run.begin("trying other partitions", extra);
+    search.kick_until(search.spent + extra)?;
+    Ok((search.partition(), search.score()))
+}
+
+/// The same, while the operators and the sample's variables change too. The score leaves out what
+/// the operators cost.
+pub fn improve_basis(
+    sample: &mut WeightedSample,
+    operators: &mut [Operator],
+    partition: Partition,
+    terms: &ScoreTerms,
+    run: &Run,
+) -> Result<(Partition, f64)> {
+    run.begin("improving basis and partition", MOST_WORK);
+    let mut search = LocalSearch::new(sample, Some(operators), partition, terms, run)?;
+    search.descend()?;
+    Ok((search.partition(), search.score()))
+}
+
+impl LocalSearch<'_> {
+    /// Makes changes until none gains.
+    fn descend(&mut self) -> Result<()> {
+        let (mut shortlist, end) = (usize::MAX, self.spent + MOST_WORK);
+        while self.spent < end {
+            self.try_outside_variables(shortlist)?;
+            if self.change_variables()? {
+                shortlist = SHORTLIST;
+            } else if shortlist == SHORTLIST {
+                shortlist = usize::MAX;
+            } else if !self.regroup()? {
+                break;
+            }
         }
+        Ok(())
     }
-    let log_evidence = search.parts.iter().map(|part| part.log_evidence).sum();
-    Ok((search.parts.into_iter().map(|part| part.variables).collect(), log_evidence))
 }

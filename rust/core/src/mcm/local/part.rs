@@ -1,19 +1,19 @@
-//! A component during the local search, with its evidence after each small change.
+//! A component during the local search, with its score after each small change.
 
 use std::hash::BuildHasher;
 
 use foldhash::quality::FixedState;
 use foldhash::{HashMap, HashMapExt};
 
-use crate::mcm::evidence::EvidenceTerms;
 use crate::mcm::grouping::{Grouping, JointScratch};
 use crate::mcm::sample::WeightedSample;
+use crate::mcm::score::ScoreTerms;
 
 pub struct LocalPart {
     pub variables: Vec<usize>,
     pub grouping: Grouping,
-    pub log_evidence: f64,
-    /// The log evidence without each of its variables.
+    pub score: f64,
+    /// The score without each of its variables.
     pub without: Vec<f64>,
     /// For each of its variables, the pairs of patterns that differ only there. Binary data only.
     twins: Vec<Vec<[u32; 2]>>,
@@ -25,7 +25,7 @@ pub struct LocalPart {
     pub is_settled: bool,
 }
 
-/// A part's log evidence after changes that involve one variable from outside.
+/// A part's score after changes that involve one variable from outside.
 #[derive(Clone)]
 pub struct Trial {
     /// With that variable added.
@@ -47,7 +47,7 @@ impl LocalPart {
         variables: Vec<usize>,
         affinities: Vec<f64>,
         sample: &WeightedSample,
-        evidence: &EvidenceTerms,
+        terms: &ScoreTerms,
     ) -> Self {
         let grouping = sample.group(&variables);
         let (counts, size) = (&grouping.counts, variables.len());
@@ -64,9 +64,9 @@ impl LocalPart {
                 *key = key.wrapping_add(factor.wrapping_mul(state.into()))
             });
         }
-        let (mut without, mut twins) = (Vec::new(), Vec::new());
+        let (mut without, mut twins, is_binary) = (Vec::new(), Vec::new(), sample.is_binary());
         let mut firsts = HashMap::with_capacity(counts.len());
-        for (states, factor) in patterns.chunks(counts.len()).zip(&factors) {
+        for ((states, factor), own) in patterns.chunks(counts.len()).zip(&factors).zip(&variables) {
             let (mut merged, mut pairs) = (vec![0; counts.len()], Vec::new());
             firsts.clear();
             for (pattern, (key, &state)) in (0..).zip(keys.iter().zip(states)) {
@@ -74,25 +74,17 @@ impl LocalPart {
                     .entry(key.wrapping_sub(factor.wrapping_mul(state.into())))
                     .or_insert(pattern);
                 merged[first as usize] += counts[pattern as usize];
-                if first != pattern && sample.n_states == 2 {
+                if first != pattern && is_binary {
                     pairs.push([first, pattern]);
                 }
             }
-            without.push(evidence.of(size - 1, evidence.cells(&merged)));
-            twins.push(pairs);
+            let others = sample.shape(variables.iter().copied().filter(|other| other != own));
+            without.push(terms.of(others, terms.cells(&merged)));
+            twins.extend(is_binary.then_some(pairs));
         }
-        let log_evidence = evidence.of(size, evidence.cells(counts));
+        let score = grouping.score(terms);
         let trials = vec![None; sample.variables.len()];
-        Self {
-            variables,
-            grouping,
-            log_evidence,
-            without,
-            twins,
-            trials,
-            affinities,
-            is_settled: false,
-        }
+        Self { variables, grouping, score, without, twins, trials, affinities, is_settled: false }
     }
 
     /// About the nanoseconds that [`Self::new`] took.
@@ -109,22 +101,21 @@ impl LocalPart {
     pub fn trial(
         &self,
         variable: &Grouping,
-        evidence: &EvidenceTerms,
+        terms: &ScoreTerms,
         ProbeScratch { scratch, ones, cells }: &mut ProbeScratch,
     ) -> Trial {
-        let (size, counts) = (self.variables.len(), &self.grouping.counts);
-        if variable.counts.len() > 2 {
-            let with =
-                evidence.of(size + 1, self.grouping.joint_cells(variable, evidence, scratch));
+        let (shape, counts) = (self.grouping.shape, &self.grouping.counts);
+        if self.twins.is_empty() {
+            let with = self.grouping.joint_score(variable, terms, scratch);
             return Trial { with, in_place: Vec::new() };
         }
-        // Which of the variable's states counts as one does not matter to any evidence.
+        // Which of the variable's states counts as one does not matter to any score.
         self.grouping.count_listed(variable, ones);
         cells.clear();
         cells.extend(
             ones.iter()
                 .zip(counts)
-                .map(|(&ones, count)| evidence.cell(ones) + evidence.cell(count - ones)),
+                .map(|(&ones, count)| terms.cell(ones) + terms.cell(count - ones)),
         );
         let all_cells: f64 = cells.iter().sum();
         let in_place = |twins: &Vec<[u32; 2]>| {
@@ -133,14 +124,14 @@ impl LocalPart {
             for &[a, b] in twins {
                 let [a, b] = [a as usize, b as usize];
                 let (total, before) = (counts[a] + counts[b], cells[a] + cells[b]);
-                let change = |ones: u32| evidence.cell(ones) + evidence.cell(total - ones) - before;
+                let change = |ones: u32| terms.cell(ones) + terms.cell(total - ones) - before;
                 swapped += change(ones[a] + ones[b]);
                 xored += change(ones[a] + counts[b] - ones[b]);
             }
-            [evidence.of(size, swapped), evidence.of(size, xored)]
+            [terms.of(shape, swapped), terms.of(shape, xored)]
         };
         Trial {
-            with: evidence.of(size + 1, all_cells),
+            with: terms.of(shape.join(variable.shape), all_cells),
             in_place: self.twins.iter().map(in_place).collect(),
         }
     }

@@ -1,11 +1,12 @@
 //! Changes to whole components: splitting, joining, and writing one in its own best basis.
 
 use super::state::LocalSearch;
-use crate::basis::{self, Method, best_basis};
+use crate::basis::{self, Method, Prior, best_basis};
 use crate::bits::BitMatrix;
 use crate::error::Result;
 use crate::mcm::grouping::JointScratch;
-use crate::mcm::{Partition, exact, greedy, subsets};
+use crate::mcm::partition::{Partition, among, singles};
+use crate::mcm::{exact, greedy, subsets};
 
 /// How many of its closest parts one is joined with.
 const NEIGHBOURS: usize = 3;
@@ -22,7 +23,11 @@ impl LocalSearch<'_> {
             {
                 continue;
             }
-            if self.rebase(number)? {
+            let is_rewritten = match self.terms.costs.prior {
+                Prior::Uniform => self.rebase(number)?,
+                Prior::Sparse => self.shorten(number),
+            };
+            if is_rewritten {
                 old.push(number);
                 new.push((self.parts[number].variables.clone(), self.inherited(&[number])));
                 continue;
@@ -32,9 +37,9 @@ impl LocalSearch<'_> {
                 .chain(pairs.map(|other| vec![number, other]))
                 .collect();
             for group in groups {
-                let (partition, log_evidence) = self.repartition(&group)?;
-                let before: f64 = group.iter().map(|&part| self.parts[part].log_evidence).sum();
-                if log_evidence > before + self.evidence.tolerance {
+                let (partition, score) = self.repartition(&group)?;
+                let before: f64 = group.iter().map(|&part| self.parts[part].score).sum();
+                if score > before + self.terms.tolerance {
                     new.extend(
                         partition.into_iter().map(|variables| (variables, self.inherited(&group))),
                     );
@@ -62,36 +67,48 @@ impl LocalSearch<'_> {
         others
     }
 
-    /// A good partition of these parts' variables, found afresh, and its log evidence.
+    /// A good partition of these parts' variables, found afresh, and its score.
     fn repartition(&mut self, group: &[usize]) -> Result<(Partition, f64)> {
         let variables: Vec<_> =
             group.iter().flat_map(|&part| self.parts[part].variables.clone()).collect();
-        let (run, evidence) = (&self.run.muted(), self.evidence);
+        let (run, terms) = (&self.run.muted(), self.terms);
         let sample = self.sample.restricted(&variables, run)?;
-        let exact_cost = subsets::summing_cost(variables.len(), sample.n_states);
-        let (mut partition, mut log_evidence) = match exact_cost <= EXACT_COST {
-            true => exact::best_partition(&sample, evidence, run)?,
-            false => greedy::merge(&sample, evidence, run)?,
+        let exact_cost = subsets::summing_cost(&sample);
+        let (mut partition, mut score) = match exact_cost <= EXACT_COST {
+            true => exact::best_partition(&sample, terms, run)?,
+            false => greedy::merge(&sample, singles(variables.len()), terms, run)?,
         };
-        partition.iter_mut().flatten().for_each(|variable| *variable = variables[*variable]);
+        partition = among(&variables, partition);
         if let &[first, second] = group {
-            let cells = self.parts[first].grouping.joint_cells(
-                &self.parts[second].grouping,
-                evidence,
-                &mut JointScratch::default(),
-            );
-            if evidence.of(variables.len(), cells) > log_evidence {
-                (partition, log_evidence) =
-                    (vec![variables.clone()], evidence.of(variables.len(), cells));
+            let (first, second) = (&self.parts[first].grouping, &self.parts[second].grouping);
+            let joined = first.joint_score(second, terms, &mut JointScratch::default());
+            if joined > score {
+                (partition, score) = (vec![variables.clone()], joined);
             }
         }
         let merging =
             variables.len().pow(2) * sample.weights.len() / 2 + 20 * self.sample.weights.len();
         self.spend(merging as f64 + if exact_cost <= EXACT_COST { exact_cost } else { 0.0 });
-        Ok((partition, log_evidence))
+        Ok((partition, score))
     }
 
-    /// Rewrites a part in its own most biased operators, which leaves its evidence alone but opens
+    /// XORs a part's operators with each other while that makes them cheaper, which leaves its
+    /// evidence alone. Returns whether any changed.
+    fn shorten(&mut self, number: usize) -> bool {
+        let (variables, mut has_changed) = (self.parts[number].variables.clone(), false);
+        while let Some(operators) = &self.operators {
+            let mut pairs = variables.iter().flat_map(|&a| variables.iter().map(move |&b| (a, b)));
+            let is_shorter = |&(own, other): &(usize, usize)| {
+                own != other && (operators[own] ^ operators[other]).order() < operators[own].order()
+            };
+            let Some((own, other)) = pairs.find(is_shorter) else { break };
+            self.set_to_xor(&[(own, vec![own, other])]);
+            has_changed = true;
+        }
+        has_changed
+    }
+
+    /// Rewrites a part in its own most biased operators, which leaves its score alone but opens
     /// other changes. Returns whether they differ from its variables.
     fn rebase(&mut self, number: usize) -> Result<bool> {
         if self.operators.is_none() {

@@ -4,8 +4,9 @@ use super::part::{LocalPart, ProbeScratch};
 use crate::Run;
 use crate::basis::Operator;
 use crate::error::Result;
-use crate::mcm::evidence::EvidenceTerms;
+use crate::mcm::partition::Partition;
 use crate::mcm::sample::WeightedSample;
+use crate::mcm::score::ScoreTerms;
 
 /// Where a variable is: in which part, and at which position among that part's variables.
 #[derive(Clone, Copy, Default)]
@@ -17,28 +18,63 @@ pub struct Place {
 pub struct LocalSearch<'a> {
     pub sample: &'a mut WeightedSample,
     pub operators: Option<&'a mut [Operator]>,
-    pub evidence: &'a EvidenceTerms,
+    pub terms: &'a ScoreTerms,
     pub parts: Vec<LocalPart>,
+    /// During a kick, the parts that were taken out, since many come back.
+    pub retired: Option<Vec<LocalPart>>,
     pub spent: f64,
     pub run: &'a Run,
 }
 
-impl LocalSearch<'_> {
+impl<'a> LocalSearch<'a> {
+    pub fn new(
+        sample: &'a mut WeightedSample,
+        operators: Option<&'a mut [Operator]>,
+        partition: Partition,
+        terms: &'a ScoreTerms,
+        run: &'a Run,
+    ) -> Result<Self> {
+        let affinities = vec![f64::INFINITY; sample.variables.len()];
+        let mut search =
+            Self { sample, operators, terms, parts: Vec::new(), retired: None, spent: 0.0, run };
+        search
+            .replace(&[], partition.into_iter().map(|own| (own, affinities.clone())).collect())?;
+        Ok(search)
+    }
+
+    pub fn partition(&self) -> Partition {
+        self.parts.iter().map(|part| part.variables.clone()).collect()
+    }
+
+    pub fn score(&self) -> f64 {
+        self.parts.iter().map(|part| part.score).sum()
+    }
+
     pub fn spend(&mut self, cost: f64) {
         self.spent += cost;
         self.run.advance(cost);
     }
 
     /// Takes some parts out, and builds others from their variables and affinities.
-    pub fn replace(&mut self, old: &[usize], new: Vec<(Vec<usize>, Vec<f64>)>) -> Result<()> {
+    pub fn replace(&mut self, old: &[usize], mut new: Vec<(Vec<usize>, Vec<f64>)>) -> Result<()> {
         let mut numbers = 0..;
-        self.parts.retain(|_| !numbers.next().is_some_and(|number| old.contains(&number)));
+        let is_old = |_: &mut LocalPart| numbers.next().is_some_and(|number| old.contains(&number));
+        let taken: Vec<_> = self.parts.extract_if(.., is_old).collect();
+        new.iter_mut().for_each(|(variables, _)| variables.sort_unstable());
+        if let Some(retired) = &mut self.retired {
+            retired.extend(taken);
+            new.retain(|(variables, _)| {
+                let known = retired.iter().position(|part| part.variables == *variables);
+                self.parts.extend(known.map(|at| retired.swap_remove(at)));
+                known.is_none()
+            });
+        }
         let mut built: Vec<_> = new.iter().map(|_| None).collect();
-        let (sample, evidence) = (&*self.sample, self.evidence);
+        let (sample, terms) = (&*self.sample, self.terms);
         let cost = (20 * new.len() * sample.weights.len()) as f64;
         self.run.for_each(built.iter_mut().zip(new), cost, |(part, (variables, affinities))| {
             *part = (!variables.is_empty())
-                .then(|| LocalPart::new(variables, affinities, sample, evidence));
+                .then(|| LocalPart::new(variables, affinities, sample, terms));
             Ok(())
         })?;
         self.spend(built.iter().flatten().map(|part| part.cost(sample)).sum());
@@ -48,7 +84,7 @@ impl LocalSearch<'_> {
 
     /// Makes sure that each part has tried its most promising outside variables.
     pub fn try_outside_variables(&mut self, shortlist: usize) -> Result<()> {
-        let (variables, evidence) = (&self.sample.variables, self.evidence);
+        let (variables, terms) = (&self.sample.variables, self.terms);
         let mut tasks = Vec::new();
         for (number, part) in self.parts.iter().enumerate() {
             let mut outside: Vec<_> = (0..variables.len())
@@ -73,17 +109,14 @@ impl LocalSearch<'_> {
             cost,
             ProbeScratch::default,
             |scratch, (number, variable, trial)| {
-                *trial = Some(parts[*number].trial(&variables[*variable], evidence, scratch));
+                *trial = Some(parts[*number].trial(&variables[*variable], terms, scratch));
                 Ok(())
             },
         )?;
         for (number, variable, trial) in tasks {
-            let (part, alone) = (
-                &mut self.parts[number],
-                evidence.of(1, evidence.cells(&variables[variable].counts)),
-            );
+            let (part, alone) = (&mut self.parts[number], variables[variable].score(terms));
             part.affinities[variable] =
-                trial.as_ref().map_or(0.0, |trial| trial.with - part.log_evidence - alone);
+                trial.as_ref().map_or(0.0, |trial| trial.with - part.score - alone);
             part.trials[variable] = trial;
         }
         self.spend(cost + (10 * self.parts.len() * self.sample.variables.len()) as f64);
