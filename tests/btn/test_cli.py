@@ -51,7 +51,8 @@ def test_images_from_npz_and_from_csv(digits, run, capsys):
     np.savetxt("train.csv", np.c_[y, X.reshape(-1, 64)], "%d", ",")
     settings = "--preset btn2-rotation --epochs 2 --batch-size 500 --seed 0 --save model"
     trained = run(f"train digits.npz --test digits.npz {settings}")
-    assert run(f"train train.csv -s --shape 8x8 --test digits.npz {settings}") == trained
+    from_csv = run(f"train train.csv -s --shape 8x8 --test digits.npz {settings}")
+    assert from_csv == trained | {"notes": ["train.csv: the classes are in column 1."]}
     model = bitlore.load("model")
     assert (model.optimizer, model.d, model.epochs) == ("rotation", 2, 2)
     assert trained["test"]["accuracy"] == model.score(test_X, test_y)
@@ -80,7 +81,7 @@ def test_labels_stay_text_in_a_spreadsheet_and_a_terminal(frame, capsys):
         ("a,class\n0.5,x\n1,x\n", "", "bad.csv: y holds only one class"),
         ("a,b\n0,1\n1,0\n", "", "bad.csv: found no labels; name their column with -s"),
         ("a,y\n0,1\n1,0\n", "--shape 2x2", "bad.csv: shape must be"),
-        ("z,y\n0,1\n1,0\n", "--test data.csv", "data.csv: X has 5 features"),
+        ("z,y\n0,1\n1,0\n", "--test data.csv", "data.csv: X has 6 features"),
         ("a,y\n0,1\n1,0\n", "--preset best", "--preset must be one of"),
         ("a,y\n0,1\n1,0\n", "--checkpoint bad.csv", "already uses this file"),
     ],

@@ -124,7 +124,7 @@ def test_bad_input_gets_one_line_and_writes_nothing(content, command, message, c
 def test_results_never_replace_an_input(run, capsys):
     run("art1 -t bits.csv -s")
     assert main(["art1", "-t", "results/clusters/art_clust_0.csv"]) == 2
-    assert "the results would replace it" in capsys.readouterr().err
+    assert "the command already uses this file" in capsys.readouterr().err
 
 
 def test_mushrooms_as_in_the_original_readme(run, reference_data):

@@ -9,6 +9,7 @@ import bitlore
 import numpy as np
 import pytest
 from bitlore.cli import main
+from bitlore.cli.batch.journal import opened
 
 FILES = ["one/votes.csv", "two/votes.csv", "three.csv"]
 
@@ -64,6 +65,46 @@ def test_only_what_failed_or_changed_runs_again(X, batch):
     assert len(journal()) == 4
 
 
+def test_any_file_that_was_read_or_written_counts(batch):
+    def is_kept(*words):
+        return "from an earlier run" in batch(*words)[1]
+
+    words = ["mcm", FILES[0], "--basis", "basis", "--save", "model"]
+    for operators in ([[0], [1], [2], [3], [4]], [[0, 1], [1], [2], [3], [4]]):
+        bitlore.Basis(operators).save("basis")
+        assert [is_kept(*words), is_kept(*words)] == [False, True]
+    [row] = journal()
+    assert [*row["read"]] == [str(Path(name).absolute()) for name in ("basis", FILES[0])]
+    Path(row["folder"], "model").unlink()
+    assert not is_kept(*words)
+
+    # Another file of the same size and time takes the input's place.
+    status, text = Path(FILES[0]).stat(), Path(FILES[0]).read_text()
+    Path(FILES[0]).write_text(text.translate({48: 49, 49: 48}))
+    os.utime(FILES[0], ns=(status.st_atime_ns, status.st_mtime_ns))
+    assert not is_kept(*words)
+
+
+def test_results_of_data_that_has_changed_go(X, batch):
+    [row], _ = batch("mcm", FILES[0], "--save", "first")
+    batch("mcm", FILES[0], "--save", "second")
+    np.savetxt(FILES[0], X[:7], "%d", ",")
+    batch("mcm", FILES[0], "--save", "third")
+    assert sorted(path.name for path in Path(row["folder"]).iterdir()) == ["first", "third"]
+
+
+def test_no_task_replaces_the_input_of_another(batch):
+    [row], _ = batch("encode", FILES[0])
+    _, message = batch("encode", FILES[0], f"{row['folder']}/encoded.csv", status=2)
+    assert f"lies among the results of {FILES[0]}" in message
+
+
+def test_a_folder_takes_one_batch_at_a_time(batch):
+    with opened(Path("batch"), []):
+        assert "another batch is at work" in batch("mcm", *FILES, status=2)[1]
+    assert len(batch("mcm", *FILES)[0]) == 3
+
+
 def test_each_row_has_the_notes_on_its_own_input(batch):
     Path("labelled.csv").write_text(",a,b\n0,0,1\n1,1,1\n2,1,0\n")
     rows, messages = batch("mcm", "labelled.csv", *FILES, "bad.csv", "--threads", "3", status=1)
@@ -83,7 +124,7 @@ def test_every_command_runs_in_a_batch(lawn, batch):
             "art1 three.csv -s --save net --plot plot.png",
         ]
     }
-    assert all(row["notes"] == [] for row in rows.values())
+    assert [len(row["notes"]) for row in rows.values()] == [0, 0, 0, 0, 1]
     assert rows["infer"]["log_partition"] == pytest.approx(np.log(0.3884))
     assert len(Path(rows["sample"]["folder"], "draws.csv").read_text().splitlines()) == 201
     assert {path.name for path in Path(rows["art1"]["folder"]).iterdir()} >= {"net", "plot.png"}

@@ -3,7 +3,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from bitlore import InputError, LimitError, Vocabulary, read_categories
-from bitlore._base.files import csv_bytes
+from bitlore._base.csv_text import csv_bytes
 
 FRAME = pd.DataFrame(
     {"colour": ["red", "blé", "red", "blé"], "legs": [4, 2, 2, None], "tame": [True, False] * 2}

@@ -4,28 +4,28 @@ import gzip
 import io
 import lzma
 import os
-import re
 import sys
 import zlib
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
-from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import IO, Any, TypeAlias
 
-import numpy as np
-from numpy.typing import NDArray
-
+from bitlore._base import ledger
+from bitlore._base.changes import Changes
 from bitlore._base.errors import BitloreError, InputError
+from bitlore._base.signals import ending_as_interrupt
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
-_COMPRESSORS: dict[str, Callable[[bytes], bytes]] = {".gz": gzip.compress, ".xz": lzma.compress}
-_XZ_BLOCK = 1 << 16
-_NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?")
-# Any separator that a reader may choose, and what would start a comment.
-_NEEDS_QUOTES = re.compile(r'[",;|\t\r\n]|^#')
+_COMPRESSORS: dict[str, Callable[[], Any]] = {
+    ".gz": partial(zlib.compressobj, 9, wbits=16 + zlib.MAX_WBITS),
+    ".xz": lzma.LZMACompressor,
+}
+_BLOCK = 1 << 16
+_changes: ContextVar[Changes | None] = ContextVar("changes", default=None)
 
 
 def without_compression(path: PathLike) -> Path:
@@ -43,12 +43,14 @@ def about(subject: PathLike, kind: type[BitloreError] = BitloreError) -> Iterato
 
 
 @contextmanager
-def reading(path: PathLike) -> Iterator[IO[bytes]]:
+def reading(path: PathLike, *, is_input: bool = True) -> Iterator[IO[bytes]]:
     """Open a file, decompressed if its name says so, or standard input for "-".
 
-    Errors in the block get the file's name.
+    Errors in the block get the file's name. A command never replaces an input.
     """
     _check_name(path)
+    if is_input:
+        ledger.note_input(Path(path))
     with about(path):
         try:
             with _open(path) as stream:
@@ -70,7 +72,7 @@ def _open(path: PathLike) -> AbstractContextManager[Any]:
 def _xz_blocks(file: IO[bytes]) -> Iterator[bytes]:
     """All streams. `lzma.open` ends without a word at padding between two, or at a damaged one."""
     decompressor, block = lzma.LZMADecompressor(), b""
-    while block or (block := file.read(_XZ_BLOCK)):
+    while block or (block := file.read(_BLOCK)):
         if decompressor.eof:
             if not (block := block.lstrip(b"\0")):
                 continue
@@ -81,46 +83,25 @@ def _xz_blocks(file: IO[bytes]) -> Iterator[bytes]:
         raise EOFError("the compressed file ended before its end-of-stream marker")
 
 
-@dataclass
-class _Changes:
-    new_folders: list[Path] = field(default_factory=list)
-    # From each final name to its temporary file.
-    renames: dict[Path, Path] = field(default_factory=dict)
-    removals: list[Path] = field(default_factory=list)
-
-
-_changes: ContextVar[_Changes | None] = ContextVar("changes", default=None)
-
-
 @contextmanager
-def all_or_nothing() -> Iterator[_Changes]:
-    """Hold back the files written in the block until it ends, and drop them all if it fails."""
+def all_or_nothing(elsewhere: Callable[[Path, int], Path] | None = None) -> Iterator[Changes]:
+    """Hold back the files written in the block until it ends, and drop them all if it fails.
+
+    With `elsewhere`, the new files give way to earlier ones, as `Changes` describes.
+    """
     if (changes := _changes.get()) is not None:
         yield changes
         return
-    changes = _Changes()
-    token = _changes.set(changes)
-    try:
-        yield changes
-        for final, temporary in changes.renames.items():
-            temporary.replace(final)
-        for stale in set(changes.removals) - changes.renames.keys():
-            stale.unlink(missing_ok=True)
-    except BaseException:
-        for undo in [path.unlink for path in changes.renames.values()] + [
-            folder.rmdir for folder in reversed(changes.new_folders)
-        ]:
-            with suppress(OSError):
-                undo()
-        raise
-    finally:
-        _changes.reset(token)
-
-
-def check_replaceable(path: PathLike) -> None:
-    _check_name(path)
-    if Path(path).exists() and not Path(path).is_file():
-        raise InputError(f"{path}: cannot be replaced, as it is not a plain file")
+    token = _changes.set(changes := Changes(elsewhere))
+    with ending_as_interrupt():
+        try:
+            yield changes
+            changes.commit()
+        except BaseException:
+            changes.discard()
+            raise
+        finally:
+            _changes.reset(token)
 
 
 def _check_name(path: object) -> None:
@@ -131,53 +112,25 @@ def _check_name(path: object) -> None:
 @contextmanager
 def writing(path: PathLike) -> Iterator[IO[bytes]]:
     """Write under a temporary name and then rename, so that an earlier file stays whole."""
-    check_replaceable(path)
-    final = Path(os.path.realpath(path))
-    temporary = final.with_name(f".bitlore-{os.urandom(8).hex()}.tmp")
-    with all_or_nothing() as changes:
-        if final in changes.renames:
-            raise InputError(f"{path}: two results would share this file; choose another name")
-        changes.renames[final] = temporary
-        try:
-            if not final.parent.is_dir():
-                changes.new_folders += [up for up in reversed(final.parents) if not up.exists()]
-                final.parent.mkdir(parents=True, exist_ok=True)
-            with temporary.open("xb") as stream:
-                yield stream
-        except OSError as error:
-            # The temporary name would mean nothing to the user.
-            raise OSError(error.errno, error.strerror or str(error), os.fspath(path)) from None
+    _check_name(path)
+    with all_or_nothing() as changes, changes.stage(Path(path)) as stream:
+        yield stream
 
 
 def write_bytes(path: PathLike, content: bytes) -> None:
     """Write a whole file, compressed if its name says so."""
     with writing(path) as stream:
-        stream.write(_COMPRESSORS.get(Path(path).suffix.lower(), bytes)(content))
+        if (new_compressor := _COMPRESSORS.get(Path(path).suffix.lower())) is None:
+            stream.write(content)
+            return
+        # Ctrl-C is noticed between blocks.
+        compressor = new_compressor()
+        for start in range(0, len(content), _BLOCK):
+            stream.write(compressor.compress(content[start : start + _BLOCK]))
+        stream.write(compressor.flush())
 
 
-def csv_bytes(rows: Iterable[Iterable[object]]) -> bytes:
-    """CSV in which text stays text in a spreadsheet."""
-    return "".join(",".join(map(csv_cell, row)) + "\n" for row in rows).encode()
-
-
-def csv_cell(value: object) -> str:
-    text = str(value)
-    if not isinstance(value, str):
-        return text
-    # A spreadsheet would run it as a formula.
-    if text.lstrip().startswith(("=", "+", "-", "@")) and not _NUMBER.fullmatch(text):
-        text = f"'{text}"
-    return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
-
-
-def bit_lines(bits: NDArray[np.uint8]) -> bytes:
-    """Rows of 0 and 1 as CSV."""
-    # The low byte of each pair is the digit, and the high one what follows it.
-    pairs = np.add(bits, ord("0") + 256 * ord(","), dtype="<u2")
-    pairs[:, -1] -= 256 * (ord(",") - ord("\n"))
-    return pairs.tobytes()
-
-
-def remove_unless_rewritten(path: Path) -> None:
+def remove_unless_rewritten(find: Callable[[], Iterable[Path]]) -> None:
+    """Remove an earlier run's files. `find` lists them at the moment when the new ones appear."""
     with all_or_nothing() as changes:
-        changes.removals.append(path.parent.resolve() / path.name)
+        changes.finders.append(find)

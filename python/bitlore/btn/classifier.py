@@ -12,9 +12,10 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
+from bitlore._base.destinations import check_replaceable
 from bitlore._base.errors import InputError
 from bitlore._base.estimators import fitted_state
-from bitlore._base.files import PathLike, about, check_replaceable, reading
+from bitlore._base.files import PathLike, about, reading
 from bitlore._base.running import ProgressOption, reporting
 from bitlore._saving import Saved, from_bytes
 from bitlore.btn.arguments import draw_seed
@@ -147,11 +148,11 @@ class BTNClassifier(Saved, ClassifierMixin, BaseEstimator):  # type: ignore[misc
         return self._adopt(replace(model, progress=None, digest=None))
 
     def _resumed(self, path: PathLike, new: fitting.Model, digest: str) -> fitting.Model:
-        check_replaceable(path)
+        check_replaceable(Path(path))
         if not Path(path).exists():
             return new
         try:
-            with reading(path) as stream:
+            with reading(path, is_input=False) as stream:
                 saved = from_bytes(stream.read())._model
         except (AttributeError, InputError) as error:
             raise InputError(f"{path}: this is no checkpoint; choose another name") from error

@@ -1,6 +1,5 @@
 """Cluster binary or categorical rows with ART1, and classify a test file by the clusters."""
 
-import os
 from argparse import ArgumentTypeError, Namespace
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
@@ -16,7 +15,7 @@ from bitlore._base.arguments import check_image_shape, random_generator
 from bitlore._base.files import all_or_nothing
 from bitlore._base.text import share_text
 from bitlore.art1 import Network, Settings
-from bitlore.cli import common, patterns, tables
+from bitlore.cli import class_column, common, patterns, tables
 from bitlore.cli.confusion import confusion, confusion_lines
 from bitlore.cli.report import Report
 from bitlore.data.cells import spell
@@ -74,6 +73,14 @@ class _Patterns:
     classes: NDArray[Any] | None
     # What the result files and --json say about them.
     facts: dict[str, Any]
+    # Which of the file's rows have values, and so are among the bits.
+    is_filled: NDArray[np.bool_]
+
+    def spread(self, values: NDArray[Any], blank: Any) -> NDArray[Any]:
+        """An entry for each of the file's rows."""
+        spread = np.full(len(self.is_filled), blank, values.dtype)
+        spread[self.is_filled] = values
+        return spread
 
 
 def files(options: Namespace) -> common.Files:
@@ -99,10 +106,14 @@ def run(options: Namespace) -> Report:
         network = network.fit(train.bits, train.classes, **common.run_options(options))
     if test:
         labels = network.predict(test.bits, **common.run_options(options))
-    results = _summary(network) | ({"train": train.facts} if train else {})
+    results = _summary(network)
+    if train:
+        results |= {"labels_": train.spread(network.labels, -1), "train": train.facts}
     with all_or_nothing():
         if train:
-            result_files.write_training(network, train.bits, train.facts)
+            result_files.write_training(
+                network, train.bits, np.flatnonzero(train.is_filled), train.facts
+            )
         if test:
             results["test"] = _score(network, test, labels, result_files)
         if train and options.sweep:
@@ -130,22 +141,30 @@ def _check_options(options: Namespace, files: ResultFiles) -> Settings:
     for_training = (options.train_noise, options.sweep, options.binary, options.categorical)
     if options.load and (given or any(for_training)):
         raise bitlore.InputError("--load takes the network as it is, without options for training")
-    inputs = (options.train, options.test, options.load)
-    common.check_outputs(options, *inputs, out=options.sweep)
+    if options.train:
+        common.plan_outputs(
+            files.train, files.cluster(0), *{*files.present_clusters()} - {files.cluster(0)}
+        )
+    common.plan_outputs(options.test and files.test)
     if options.sweep:
         common.check_plot(options.sweep)
-    common.check_folder(options.out)
-    results = {
-        os.path.realpath(path) for path in (files.train, files.test, *files.present_clusters())
-    }
-    for path in inputs:
-        if path and os.path.realpath(path) in results:
-            raise bitlore.InputError(f"{path}: the results would replace it; choose another -o")
     return Settings(**given)
 
 
+def _read(
+    path: Path, options: Namespace, like: bitlore.Vocabulary | None
+) -> tuple[bitlore.Categories, NDArray[Any] | None, NDArray[np.bool_]]:
+    """The attributes and any classes of the rows that have values, and which rows those are."""
+    whole = tables.read_categories(path, options, like)
+    table, is_filled = whole.without_empty_rows(), np.ones(len(whole), bool)
+    is_filled[whole.empty_rows()] = len(table) == len(whole)
+    column = class_column.find(table, options, like.names if like else None)
+    table, classes = class_column.split(table, column, options, is_training=like is None)
+    return table, classes if classes is not None and any(classes) else None, is_filled
+
+
 def _read_training(options: Namespace, settings: Settings) -> tuple[Network, _Patterns]:
-    table, classes = tables.read_table(options.train, options, None, is_training=True)
+    table, classes, is_filled = _read(options.train, options, None)
     if patterns.holds_categories(table, options, may_hold_classes=classes is None):
         vocabulary = bitlore.Vocabulary.of(table)
         network = Network(settings, len(vocabulary), table.names, vocabulary)
@@ -154,12 +173,12 @@ def _read_training(options: Namespace, settings: Settings) -> tuple[Network, _Pa
         network = Network(settings, table.shape[1], table.names)
         bits = network.encode(table)
     facts = {"file": str(options.train), "n_rows": len(bits), "n_bits": bits.shape[1]}
-    return network, _Patterns(bits, classes, facts)
+    return network, _Patterns(bits, classes, facts, is_filled)
 
 
 def _read_test(options: Namespace, network: Network, train: _Patterns | None) -> _Patterns:
     like = network.vocabulary or bitlore.Vocabulary([["0", "1"]], network.names)
-    table, classes = tables.read_table(options.test, options, like, is_training=False)
+    table, classes, is_filled = _read(options.test, options, like)
     n_attributes = network.n_attributes
     if (
         classes is None
@@ -181,7 +200,8 @@ def _read_test(options: Namespace, network: Network, train: _Patterns | None) ->
         own = bitlore.Vocabulary([spell(names)]).indices(classes[:, np.newaxis])[:, 0]
         classes = np.where(own >= 0, names[own], classes)
     facts = {"file": str(options.test), "n_rows": len(bits), "n_unseen": n_unseen}
-    return _Patterns(bits, classes, facts)
+    facts |= {"network": str(options.load)} if options.load else {}
+    return _Patterns(bits, classes, facts, is_filled)
 
 
 def _add_noise(rows: _Patterns, percent: Decimal, rng: np.random.Generator) -> None:
@@ -212,18 +232,25 @@ def _score(
     facts = test.facts | {
         "n_empty_rows": int(np.count_nonzero(~test.bits.any(axis=1) & (labels < 0)))
     }
-    results: dict[str, Any] = {"labels": labels}
-    columns, is_right = {"cluster": labels.tolist()}, None
+    results: dict[str, Any] = {"labels": test.spread(labels, -1)}
+    columns, is_right = {"cluster": results["labels"].tolist()}, None
     if test.classes is not None:
-        columns["class"] = test.classes.tolist()
+        columns["class"] = test.spread(test.classes, "").tolist()
     if network.classes is not None:
-        columns["prediction"] = results["predictions"] = network.classify(labels).tolist()
+        predictions = network.classify(labels).astype(object)
+        columns["prediction"] = test.spread(predictions, "").tolist()
+        results["predictions"] = test.spread(predictions, None).tolist()
     if network.classes is not None and test.classes is not None:
-        classes, matrix = confusion(
-            columns["class"], columns["prediction"], network.classes.tolist()
-        )
-        is_right = (test.classes == np.array(columns["prediction"], object)).tolist()
-        results |= {"n_correct": sum(is_right), "accuracy": sum(is_right) / len(labels)}
+        pairs = list(zip(columns["class"], columns["prediction"], strict=True))
+        is_right = [None if true == "" else true == guess for true, guess in pairs]
+        true, guessed = test.classes[is_known := test.classes != ""], predictions[is_known]
+        classes, matrix = confusion(true.tolist(), guessed.tolist(), network.classes.tolist())
+        n_correct = is_right.count(True)
+        results |= {
+            "n_scored": len(true),
+            "n_correct": n_correct,
+            "accuracy": n_correct / len(true),
+        }
         results |= {"classes": classes, "confusion_matrix": matrix}
     files.write_test(columns, is_right, facts)
     return facts | results
@@ -235,7 +262,9 @@ def _sweep(
     parameters = asdict(settings) | common.run_options(options)
     parameters["binarize"] = None
     del parameters["vigilance"]
-    held_out = (test.bits, test.classes) if test and test.classes is not None else None
+    held_out = None
+    if test and test.classes is not None:
+        held_out = test.bits[is_known := test.classes != ""], test.classes[is_known]
     sweep = bitlore.sweep_vigilance(train.bits, train.classes, test=held_out, **parameters)
     common.save_plot(sweep.plot, options.sweep)
     return asdict(sweep)
@@ -262,7 +291,7 @@ def _table(network: Network, results: dict[str, Any]) -> Iterator[str]:
     if test := results.get("test"):
         yield f"\nTest: {test['n_rows']} rows{_losses(test)}"
         if "n_correct" in test:
-            yield from (*totals(test["n_correct"], test["n_rows"]), "")
+            yield from (*totals(test["n_correct"], test["n_scored"]), "")
             yield from confusion_lines(test["confusion_matrix"], test["classes"])
 
 

@@ -2,7 +2,7 @@
 
 from argparse import Namespace
 from collections.abc import Iterator
-from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import bitlore
@@ -10,7 +10,7 @@ from bitlore._base.files import about, all_or_nothing, without_compression
 from bitlore._base.text import table_lines
 from bitlore.basis.search import DEFAULT_ORDER
 from bitlore.cli import common, tables
-from bitlore.cli.report import INTERRUPTED, SHORT_TABLE_ROWS, Report
+from bitlore.cli.report import SHORT_TABLE_ROWS, Report, interrupted
 
 
 def add_arguments(parser: common.Parser) -> None:
@@ -46,8 +46,6 @@ def files(options: Namespace) -> common.Files:
 
 
 def run(options: Namespace) -> Report:
-    common.check_outputs(options, options.file)
-    common.check_folder(options.out)
     data = tables.read_data(options)
     flags = {
         "exhaustive": options.exhaustive,
@@ -65,9 +63,8 @@ def run(options: Namespace) -> Report:
     except KeyboardInterrupt as interrupt:
         if not hasattr(interrupt, "basis"):
             raise
-        report = _write_and_report(interrupt.basis, data, options)
-        messages = ["Keeping the best basis so far.", *report.messages]
-        return replace(report, messages=messages, status=INTERRUPTED)
+        write = partial(_write_and_report, interrupt.basis, data, options)
+        return interrupted(write, "Keeping the best basis so far.")
     return _write_and_report(basis, data, options)
 
 

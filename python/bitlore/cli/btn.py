@@ -4,7 +4,7 @@ from argparse import SUPPRESS, Namespace
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
-from itertools import count
+from itertools import compress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,7 +13,9 @@ from numpy.typing import NDArray
 
 import bitlore
 from bitlore._base.arguments import check_choice
-from bitlore._base.files import about, all_or_nothing, csv_bytes, without_compression, write_bytes
+from bitlore._base.csv_text import csv_bytes
+from bitlore._base.destinations import check_folder, stream_of
+from bitlore._base.files import about, all_or_nothing, without_compression, write_bytes
 from bitlore._base.text import share_text, table_lines
 from bitlore.cli import common, tables
 from bitlore.cli.confusion import confusion, confusion_lines
@@ -23,6 +25,7 @@ from bitlore.data.cells import spell
 if TYPE_CHECKING:
     from bitlore.btn.classifier import BTNClassifier
 
+_MODELS = Path("OUTPUT")
 _DATA = "IDX file or folder of them, .npz, .npy, or CSV"
 
 
@@ -107,10 +110,10 @@ def _train(options: Namespace) -> Report:
     from bitlore.btn.inputs import classes_of
     from bitlore.cli.examples import read, require_labels
 
-    options.save = options.save or _free_name(options.data)
-    common.check_outputs(
-        options, options.data, options.test, options.labels, out=options.checkpoint
-    )
+    if not options.save:
+        check_folder(_MODELS)
+    if options.checkpoint and stream_of(options.checkpoint) is not None:
+        raise bitlore.InputError(f"{options.checkpoint}: a checkpoint must be a plain file")
     settings = {
         name: getattr(options, name) for name in (*_SETTINGS, *_SWITCHES) if name in options
     }
@@ -128,12 +131,13 @@ def _train(options: Namespace) -> Report:
     with about(options.data):
         classes_of(y, len(y))
     if options.test:
-        test_X, test_y = read(options.test, "test", options, X.values.shape[1:], X.names)
+        test_X, test_y = read(
+            options.test, "test", options, X.values.shape[1:], X.names, known_classes=y
+        )
         test_y = require_labels(options.test, test_y)
     model.fit(X, y)
     # A fault in the plot or the test set must not cost the model.
-    model.save(options.save)
-    show(Report(messages=[f"The model is in {options.save}"]), options)
+    show(Report(messages=[f"The model is in {_save(model, options)}"]), options)
     if options.plot:
         common.save_plot(model.plot, options.plot)
     results: dict[str, Any] = {
@@ -156,13 +160,14 @@ def _predict(options: Namespace) -> Report:
         raise bitlore.InputError("predict makes nothing to --save; --out writes the predictions")
     if options.explain is not None and not options.plot:
         raise bitlore.InputError("--explain needs --plot FILE")
-    common.check_outputs(options, options.model, options.data, options.labels, out=options.out)
     model = bitlore.load(options.model)
     if not isinstance(model, bitlore.BTNClassifier):
         raise bitlore.InputError(f"{options.model}: this is not a model from `bitlore btn train`")
     model.set_params(device=options.device, **common.run_options(options))
     names = tuple(getattr(model, "feature_names_in_", ()))
-    X, y = read(options.data, "test", options, model.network_.shape, names, options.labels)
+    X, y = read(
+        options.data, "test", options, model.network_.shape, names, options.labels, model.classes_
+    )
     if options.plot and options.explain is None:
         require_labels(options.data, y)
     if not 0 <= (options.explain or 0) < len(X.values):
@@ -201,19 +206,27 @@ def _predict(options: Namespace) -> Report:
     return Report(results | {"probabilities": probabilities} | scores, table)
 
 
-def _free_name(data: Path) -> Path:
-    """A name under which no earlier model is lost."""
-    stem = without_compression(data.resolve().name or "model").stem
-    paths = (Path("OUTPUT", f"{stem}-btn{number}.bitlore") for number in count(1))
-    return next(path for path in paths if not path.exists())
+def _save(model: "BTNClassifier", options: Namespace) -> Path:
+    """Without --save, under a name that no earlier or simultaneous run has taken."""
+    if options.save:
+        model.save(options.save)
+        return Path(options.save)
+    stem = without_compression(options.data.resolve().name or "model").stem
+    stem = "stdin" if str(options.data) == "-" else stem
+    with all_or_nothing(lambda path, n: path.with_name(f"{stem}-btn{n + 1}.bitlore")) as changes:
+        model.save(_MODELS / f"{stem}-btn1.bitlore")
+    return _MODELS / next(iter(changes.staged)).name
 
 
 def _scores(model: "BTNClassifier", y: Any, predictions: NDArray[Any]) -> dict[str, Any]:
     # Files of different kinds may spell a label as 3, 3.0 or "3".
     known = dict(zip(spell(model.classes_), model.classes_.tolist(), strict=True))
-    true = [known.get(text, text) for text in spell(y)]
-    classes, matrix = confusion(true, predictions.tolist(), model.classes_.tolist())
-    return {"accuracy": matrix.trace() / len(y), "classes": classes, "confusion_matrix": matrix}
+    texts = spell(y)
+    # A row without a class gets a prediction, but no score.
+    true = [known.get(text, text) for text in texts if text]
+    predicted = list(compress(predictions.tolist(), texts))
+    classes, matrix = confusion(true, predicted, model.classes_.tolist())
+    return {"accuracy": matrix.trace() / len(true), "classes": classes, "confusion_matrix": matrix}
 
 
 def _score_lines(scores: dict[str, Any] | None) -> list[str]:

@@ -9,9 +9,10 @@ from pathlib import Path
 from typing import Any, NamedTuple, NoReturn
 
 import bitlore
+from bitlore._base import ledger
 from bitlore._base.arguments import DEFAULT_MAX_HOURS
+from bitlore._base.destinations import STDOUT, check_folder, check_replaceable, stream_of
 from bitlore._base.errors import InputError
-from bitlore._base.files import check_replaceable
 
 # What gets one line of explanation, and no traceback.
 REPORTED_ERRORS = (bitlore.BitloreError, OSError, ModuleNotFoundError, MemoryError)
@@ -21,13 +22,18 @@ _plotting = threading.Lock()
 
 
 class Files(NamedTuple):
-    """The options that a batch sets for each input. A command's `files(options)` gives them."""
+    """The options that name a command's input and outputs. Its `files(options)` gives them."""
 
     input: str
-    # What the command always writes, with its name in the input's folder: "" is that folder.
+    # What the command always writes, with its name in a batch: "" is the input's folder.
     outputs: dict[str, str]
     # What it writes if asked, besides --save and --plot.
     optional_outputs: tuple[str, ...] = ()
+
+    @property
+    def file_options(self) -> list[str]:
+        own = [key for key, name in self.outputs.items() if name]
+        return list(dict.fromkeys(["plot", "save", *own, *self.optional_outputs]))
 
 
 class Parser(ArgumentParser):
@@ -94,30 +100,26 @@ def run_options(options: Namespace) -> dict[str, Any]:
     return {"n_threads": options.threads, "progress": progress}
 
 
-def check_outputs(options: Namespace, *inputs: Path | None, out: Path | None = None) -> None:
+def plan_outputs(*paths: Path | None) -> None:
     """Refuse now what would otherwise fail, or destroy an input, after a long run."""
-    outputs = [path for path in (options.plot, options.save, out) if path]
-    taken = {os.path.realpath(path) for path in inputs if path}
-    for path in outputs:
-        if os.path.realpath(path) in taken:
-            raise InputError(f"{path}: the command already uses this file; choose another name")
-        taken.add(os.path.realpath(path))
-        check_replaceable(path)
-        check_folder(path.parent)
-    if options.plot:
-        check_plot(options.plot)
+    record, folders = ledger.current() or ledger.Ledger(), set()
+    for path in filter(None, paths):
+        if (target := stream_of(path)) is None:
+            record.add_output(path)
+            check_replaceable(path)
+            folders.add(Path(os.path.realpath(path)).parent if path.is_symlink() else path.parent)
+        elif target == STDOUT:
+            if record.uses_stdout:
+                raise InputError(f"{path}: only one result, or --json, can use standard output")
+            record.uses_stdout = True
+    for folder in folders:
+        check_folder(folder)
 
 
 def check_plot(path: Path) -> None:
     from bitlore.plot import figure_format
 
     figure_format(path)
-
-
-def check_folder(folder: Path) -> None:
-    existing = next(path for path in (folder, *folder.absolute().parents) if path.exists())
-    if not existing.is_dir():
-        raise InputError(f"{existing}: is not a folder")
 
 
 def save_and_plot(result: Any, options: Namespace, draw: Callable[[], Any] | None = None) -> None:

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 import bitlore
+from bitlore._base.destinations import check_folder
 from bitlore._base.files import all_or_nothing
 from bitlore.cli import common
 from bitlore.cli.report import Report, show
@@ -115,12 +116,15 @@ def _visible(row: NDArray[np.bool_]) -> dict[Any, Any]:
     return {pixel: int(value) for pixel, value in enumerate(row) if pixel not in _HIDDEN}
 
 
+def files(options: Namespace) -> common.Files:
+    return common.Files("", {})
+
+
 def run(options: Namespace) -> Report:
     from sklearn.datasets import load_digits
 
-    common.check_outputs(options)
     if options.pictures:
-        common.check_folder(options.pictures)
+        check_folder(options.pictures)
         common.check_plot(options.pictures / "basis.png")
     greys, digits = load_digits(return_X_y=True)
     tour = _Tour(greys, digits, options.seed or 0, common.run_options(options))

@@ -4,8 +4,9 @@ from argparse import Namespace
 from pathlib import Path
 
 import bitlore
-from bitlore._base.files import all_or_nothing, bit_lines, csv_cell, write_bytes
-from bitlore.cli import common, tables
+from bitlore._base.csv_text import bit_lines, csv_cell
+from bitlore._base.files import all_or_nothing, write_bytes
+from bitlore.cli import class_column, common, tables
 from bitlore.cli.report import Report
 
 
@@ -23,19 +24,20 @@ def files(options: Namespace) -> common.Files:
 
 
 def run(options: Namespace) -> Report:
-    common.check_outputs(options, options.input, options.vocabulary, out=options.output)
     vocabulary = options.vocabulary and bitlore.load(options.vocabulary)
     vocabulary = getattr(vocabulary, "vocabulary_", vocabulary)
     if options.vocabulary and not isinstance(vocabulary, bitlore.Vocabulary):
         raise bitlore.InputError(f"{options.vocabulary}: holds no vocabulary")
-    table, classes = tables.read_table(options.input, options, vocabulary, is_training=False)
+    table = tables.read_categories(options.input, options, vocabulary)
+    column = class_column.find(table, options, vocabulary.names if vocabulary else None)
+    table, y = class_column.split(table, column, options, is_training=False)
     vocabulary = vocabulary or bitlore.Vocabulary.of(table)
     bits, n_unseen = tables.encode(table, vocabulary, options)
 
     content = bit_lines(bits)
-    if classes is not None:
-        cells = {name: f"{csv_cell(name)},".encode() for name in set(classes)}
-        lines = zip(classes, content.splitlines(keepends=True), strict=True)
+    if y is not None:
+        cells = {name: f"{csv_cell(name)},".encode() for name in set(y)}
+        lines = zip(y, content.splitlines(keepends=True), strict=True)
         content = b"".join(cells[name] + line for name, line in lines)
     with all_or_nothing():
         write_bytes(options.output, content)

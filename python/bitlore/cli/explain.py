@@ -66,6 +66,7 @@ def run(options: Namespace) -> Report:
         _find_files(options)
     if is_experiment and not options.out:
         options.out = Path(f"{options.model}_work.evid")
+        common.plan_outputs(options.out)
     engine, sets, query = models.load(options)
     if len(sets) > 1 and options.out:
         raise bitlore.InputError(

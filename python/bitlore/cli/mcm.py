@@ -32,10 +32,19 @@ def _components(text: str) -> list[list[int | str]]:
     return [[int(word) if word.isdecimal() else word for word in part] for part in parts]
 
 
+def _basis(text: str) -> str | Path:
+    return text if text in BASES else Path(text)
+
+
 def add_arguments(parser: common.Parser) -> None:
     tables.add_data_options(parser)
     add = parser.add_argument
-    add("--basis", metavar="auto|original|best|FILE", help="the variables (default: auto)")
+    add(
+        "--basis",
+        type=_basis,
+        metavar="auto|original|best|FILE",
+        help="the variables (default: auto)",
+    )
     add("--prior", choices=PRIORS, help="default: sparse, or with --components uniform")
     add("--n-states", type=common.count, metavar="Q", help="of every column (default: its own)")
     add("--gaps", choices=MISSING, default="ignore", help="sum them out (default), or model them")
@@ -59,9 +68,7 @@ def files(options: Namespace) -> common.Files:
 
 def run(options: Namespace) -> Report:
     basis = options.basis or ("original" if options.components else "auto")
-    basis_file = None if basis in BASES else Path(basis)
-    common.check_outputs(options, options.file, basis_file)
-    if basis_file:
+    if isinstance(basis_file := basis, Path):
         loaded = bitlore.load(basis_file)
         if not isinstance(basis := getattr(loaded, "basis", loaded), bitlore.Basis):
             raise bitlore.InputError(f"{basis_file}: holds no basis")

@@ -42,7 +42,7 @@ def add_options(parser: ArgumentParser) -> None:
 
 def load(options: Namespace) -> tuple[bitlore.Inference, list[dict[int, Any]], list[int] | None]:
     """The engine, each set of evidence by index, and the query."""
-    graph, sets = load_graph(options, options.query)
+    graph, sets = load_graph(options)
     engine = bitlore.Inference(
         graph, options.memory_limit, max_hours=options.max_hours, **common.run_options(options)
     )
@@ -52,12 +52,8 @@ def load(options: Namespace) -> tuple[bitlore.Inference, list[dict[int, Any]], l
     return engine, sets, query
 
 
-def load_graph(
-    options: Namespace, *other_inputs: Path | None
-) -> tuple[bitlore.FactorGraph, list[dict[int, Any]]]:
+def load_graph(options: Namespace) -> tuple[bitlore.FactorGraph, list[dict[int, Any]]]:
     """The model, and each set of evidence by index."""
-    inputs = (options.model, options.evidence, options.virtual_evidence, *other_inputs)
-    common.check_outputs(options, *inputs, out=options.out)
     graph = bitlore.read_model(options.model)
     read = bitlore.read_evidence(options.evidence) if options.evidence else {}
     sets: list[dict[int, Any]] = read if isinstance(read, list) else [read]

@@ -5,10 +5,16 @@ import math
 import sys
 from argparse import Namespace
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from types import ModuleType
 from typing import Any
 
+from bitlore._base import ledger
+from bitlore._base.destinations import check_folder
+from bitlore._base.files import all_or_nothing
 from bitlore._base.text import printable
+from bitlore.cli import common
 
 SHORT_TABLE_ROWS = 20
 INTERRUPTED = 130
@@ -25,6 +31,7 @@ class Report:
         warnings: For standard error even with --quiet, as the answer may be wrong.
         notes: The remarks on the input, which `run_command` fills in.
         status: The exit status. With `INTERRUPTED`, the rest describes a partial result.
+        record: The files that were read and written, which `run_command` fills in too.
     """
 
     values: dict[str, Any] | None = None
@@ -33,22 +40,57 @@ class Report:
     warnings: Sequence[str] = ()
     notes: Sequence[str] = ()
     status: int = 0
+    record: ledger.Ledger = field(default_factory=ledger.Ledger)
 
 
-def run_command(run: Callable[[Namespace], Report], options: Namespace) -> Report:
-    """Run a command on options that no other run shares, and give its report their notes."""
+def run_command(command: ModuleType, options: Namespace) -> Report:
+    """Run a command on options that no other run shares, and keep the record of its files."""
     options.notes = []
-    report = run(options)
-    report.notes = options.notes
+    with ledger.recording() as record:
+        if files := command.files(options):
+            # For the plan, --json is one more result.
+            record.uses_stdout = options.json
+            _plan(files, options)
+            record.uses_stdout &= not options.json
+        report: Report = command.run(options)
+    report.notes, report.record = options.notes, record
     if report.values is not None:
         report.values["notes"] = options.notes
+    if files and record.replaced:
+        said = f"This replaced earlier, different results, such as {record.replaced}"
+        report.messages = [*report.messages, said]
     return report
+
+
+def _plan(files: common.Files, options: Namespace) -> None:
+    common.plan_outputs(*(getattr(options, key) for key in files.file_options))
+    for key in files.outputs.keys() - files.file_options:
+        check_folder(getattr(options, key))
+    if options.plot:
+        common.check_plot(options.plot)
+
+
+def interrupted(write: Callable[[], Report], message: str) -> Report:
+    """Write a partial result, beside any earlier one and never over it."""
+
+    def elsewhere(path: Path, number: int) -> Path:
+        return path.with_name(f"interrupted{number}-{path.name}")
+
+    with all_or_nothing(elsewhere) as changes:
+        report = write()
+    if changes.is_elsewhere:
+        first = next(iter(changes.staged))
+        report.messages = [f"The earlier results stay. The new ones have names like {first}"]
+    return replace(report, messages=[message, *report.messages], status=INTERRUPTED)
 
 
 def show(report: Report, options: Namespace) -> None:
     """Print a report. A long command also shows parts of its own as they come."""
+    record = ledger.current() or report.record
     if not options.json:
-        sys.stdout.write("".join(f"{line}\n" for line in report.table()))
+        # A result on standard output stays clean for the program that reads it.
+        stream = sys.stderr if record.uses_stdout else sys.stdout
+        stream.write("".join(f"{line}\n" for line in report.table()))
     elif report.values is not None:
         print(to_json(report.values))
     sys.stdout.flush()

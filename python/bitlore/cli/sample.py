@@ -4,16 +4,16 @@ import csv
 import io
 from argparse import Namespace
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 import bitlore
-from bitlore._base.files import about, all_or_nothing, csv_bytes, without_compression, write_bytes
+from bitlore._base.csv_text import csv_bytes
+from bitlore._base.files import about, all_or_nothing, without_compression, write_bytes
 from bitlore.cli import common, models
-from bitlore.cli.report import INTERRUPTED, Report, finite_or_none
+from bitlore.cli.report import Report, finite_or_none, interrupted
 
 _REPORTED = ("is_exact", "log_partition", "log_partition_error", "moves", "acceptance", "warnings")
 
@@ -52,7 +52,7 @@ def run(options: Namespace) -> Report:
         if (partial := getattr(interrupt, "samples", None)) is None:
             raise
         message = f"keeping the first {partial.draws.shape[1]} draws of each chain"
-        return replace(_write_and_report(partial, options), messages=[message], status=INTERRUPTED)
+        return interrupted(lambda: _write_and_report(partial, options), message)
     return _write_and_report(samples, options)
 
 

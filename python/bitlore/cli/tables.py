@@ -2,7 +2,6 @@
 
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +10,7 @@ from numpy.typing import NDArray
 
 import bitlore
 from bitlore._base.files import about
-from bitlore.cli import common
+from bitlore.cli import class_column, common
 from bitlore.data.converting import matched
 from bitlore.data.vocabulary import OTHER_WIDTH
 
@@ -59,7 +58,7 @@ def add_table_options(parser: ArgumentParser) -> None:
         "-s",
         "--class-column",
         nargs="?",
-        const="1",
+        const="+1",
         metavar="COLUMN",
         help="the column of classes: 1 is the first (the default), -1 the last; or its name",
     )
@@ -93,56 +92,17 @@ def note_states(options: Namespace, basis: bitlore.Basis) -> None:
         _remark(options, options.file, [f"the states from 0 up stand for {lists:.200}"])
 
 
-def read_table(
-    path: Path, options: Namespace, like: bitlore.Vocabulary | None, *, is_training: bool
-) -> tuple[bitlore.Categories, NDArray[Any] | None]:
-    """A file's attributes, and its classes if the options name their column."""
-    column = options.class_column
-    with suppress(TypeError, ValueError):
-        column = int(column)
-    # The original encoder's 0 means no classes.
-    wanted = [column - (column > 0) if isinstance(column, int) else column] if column else []
+def read_categories(
+    path: Path, options: Namespace, like: bitlore.Vocabulary | None
+) -> bitlore.Categories:
+    """A file with all its rows, and with any column that -s names."""
     reading = _reading_options(options)
-    reading.update(keep=[*(options.keep or ()), *wanted], like=like)
+    reading.update(keep=[*(options.keep or ()), *class_column.requested(options)], like=like)
     table = bitlore.read_categories(path, **reading)
     if table.names and options.header is None:
         _remark(options, path, [f"the columns are named {', '.join(table.names):.60}"])
     _remark(options, path, table.notes)
-    # Otherwise each row of the file gets a row of the result.
-    table = table.without_empty_rows() if is_training else table
-    # There are no classes in a file of just the attributes.
-    if not wanted or (like and like.names and table.names == like.names):
-        return table, None
-    counted = table.source.counted
-    try:
-        if isinstance(column, int):
-            position = [*(table.source.columns or ())].index(counted[wanted[0]])
-        else:
-            position = [name.casefold() for name in table.names or ()].index(column.casefold())
-            position = (
-                table.names.index(column) if table.names and column in table.names else position
-            )
-    except (IndexError, ValueError):
-        found = (
-            f"the rows have {len(counted)} columns"
-            if isinstance(column, int)
-            else "no column has that name"
-        )
-        raise bitlore.InputError(f"{path}: -s is {column!r}, but {found}") from None
-    return split_classes(table, position)
-
-
-def split_classes(
-    table: bitlore.Categories, column: int
-) -> tuple[bitlore.Categories, NDArray[Any]]:
-    if table.shape[1] == 1:
-        raise bitlore.InputError(f"{table.path}: the rows have no column but the class")
-    table = table.without_empty_rows()
-    attributes, classes = table.split(column)
-    if (is_empty := classes == "").any():
-        place = table.locate(int(is_empty.argmax()), column)
-        raise bitlore.InputError(f"{place}: the class is empty")
-    return attributes, classes
+    return table
 
 
 def encode(

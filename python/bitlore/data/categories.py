@@ -49,6 +49,13 @@ class Categories(Dataset):
     def _cells(self) -> NDArray[Any]:
         return self.look_up(self.states, object)
 
+    def without_empty_rows(self) -> Self:
+        if (table := super().without_empty_rows()) is not self:
+            # The empty cell may have been in those rows alone.
+            codes, states = first_seen(table.codes, table.states)
+            table._coded = codes, tuple(map(tuple, states))
+        return table
+
     def _gap_codes(self) -> list[int]:
         return [states.index("") if "" in states else -1 for states in self.states]
 

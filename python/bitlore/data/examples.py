@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from bitlore._base.arguments import check_choice
 from bitlore._base.errors import InputError
 from bitlore._base.files import PathLike, reading, without_compression
+from bitlore._base.ledger import note_input
 from bitlore.data.containers import load_numpy
 
 _IDX_TYPES = {0x08: "u1", 0x09: "i1", 0x0B: ">i2", 0x0C: ">i4", 0x0D: ">f4", 0x0E: ">f8"}
@@ -71,6 +72,7 @@ def _is_idx(path: Path) -> bool:
 
 
 def _find_images(folder: Path, part: str) -> Path:
+    note_input(folder)
     files = [file for file in sorted(folder.iterdir()) if file.is_file() and _is_idx(file)]
     found = [file for file in files if re.search(_IDX_PARTS[part], file.name, re.IGNORECASE)]
     # A file may be there both compressed and not.
@@ -85,8 +87,12 @@ def _find_images(folder: Path, part: str) -> Path:
 def _find_labels(images: Path) -> Path | None:
     own = without_compression(images).name
     name = own.replace("images", "labels").replace("idx3", "idx1")
-    beside = (images.with_name(name + suffix) for suffix in ("", ".gz", ".xz"))
-    return next((path for path in beside if name != own and path.is_file()), None)
+    for suffix in ("", ".gz", ".xz") if name != own else ():
+        # A later run would read one that is missing now.
+        note_input(path := images.with_name(name + suffix))
+        if path.is_file():
+            return path
+    return None
 
 
 def _read_array(path: PathLike) -> NDArray[Any]:

@@ -1,7 +1,7 @@
 """The result files of `bitlore art1`."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from bitlore._base.csv_text import bit_lines
 from bitlore._base.errors import InputError
-from bitlore._base.files import bit_lines, remove_unless_rewritten, write_bytes
+from bitlore._base.files import remove_unless_rewritten, write_bytes
 from bitlore._base.text import column_lines, printable, share_text, table_lines
 from bitlore.art1.network import Network
 
@@ -43,13 +44,24 @@ class ResultFiles:
         paths = self.cluster(0).parent.glob("*.csv")
         return [path for path in paths if name.fullmatch(path.name) and path.is_file()]
 
-    def write_training(
-        self, network: Network, bits: NDArray[np.uint8], about: dict[str, Any]
-    ) -> None:
-        for path in self.present_clusters():
+    def _earlier_results(self) -> Iterator[Path]:
+        """What describes an earlier network."""
+        starts = {self.test: b"# Settings\n"} if self.test.is_file() else {}
+        starts |= dict.fromkeys(self.present_clusters(), _CLUSTER_FILE_START)
+        for path, start in starts.items():
             with path.open("rb") as stream:
-                if stream.read(len(_CLUSTER_FILE_START)) == _CLUSTER_FILE_START:
-                    remove_unless_rewritten(path)
+                if stream.read(len(start)) == start:
+                    yield path
+
+    def write_training(
+        self,
+        network: Network,
+        bits: NDArray[np.uint8],
+        places: NDArray[np.intp],
+        about: dict[str, Any],
+    ) -> None:
+        """`places` tells where each row of `bits` stands among the file's rows."""
+        remove_unless_rewritten(self._earlier_results)
         order = np.argsort(network.labels, kind="stable")
         members = np.split(order, np.cumsum([network.n_empty_rows, *network.sizes]))[1:-1]
         prototypes = bit_lines(network.prototypes).splitlines(keepends=True)
@@ -71,7 +83,8 @@ class ResultFiles:
             ],
             "Prototypes": [f"{at}: {line.decode().rstrip()}" for at, line in enumerate(prototypes)],
             "Members (rows from 0)": [
-                f"{at}: {', '.join(map(str, rows.tolist()))}" for at, rows in enumerate(members)
+                f"{at}: {', '.join(map(str, places[rows].tolist()))}"
+                for at, rows in enumerate(members)
             ],
         }
         if network.classes is not None:
@@ -87,19 +100,19 @@ class ResultFiles:
     def write_test(
         self,
         columns: dict[str, Sequence[Any]],
-        is_right: Sequence[bool] | None,
+        is_right: Sequence[bool | None] | None,
         about: dict[str, Any],
     ) -> None:
         n_rows = len(columns["cluster"])
-        status = (
-            [""] * n_rows if is_right is None else [("FAIL", "SUCCESS")[each] for each in is_right]
-        )
+        words = {False: "FAIL", True: "SUCCESS", None: ""}
+        status = [""] * n_rows if is_right is None else [words[each] for each in is_right]
+        scored = [each for each in is_right or () if each is not None]
         named = {"row": range(n_rows), **columns, "" if is_right is None else "status": status}
         table = [[title, *map(str, cells)] for title, cells in named.items()]
         sections = {
             "Settings": _pairs(about),
             "Rows (from 0)": column_lines(table),
-            "Accuracy": [] if is_right is None else totals(sum(is_right), n_rows),
+            "Accuracy": totals(sum(scored), len(scored)) if scored else [],
         }
         _write_sections(self.test, sections)
 

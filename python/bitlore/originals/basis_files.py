@@ -23,7 +23,7 @@ _SUFFIXES = {
     "varying": "-var-kmax{}",
     "thorough": "-thorough",
 }
-_TRACE_FILE = re.compile(r"R\d+_k\d+_(BestBasis|OpSet)\.dat")
+_PASS_FILE = re.compile(r"(All_Bases_inR[0i]|R\d+_k\d+_(BestBasis|OpSet))\.dat")
 _ROWS_PER_WRITE = 1 << 13
 
 
@@ -63,11 +63,14 @@ def write_basis_files(
         _write_digit_lines(f"{prefix}_inBestBasis.dat", rewritten)
         if basis.method != "exhaustive" and basis.passes:
             _write_passes(prefix, basis.passes)
-        for stale in filter(lambda path: _TRACE_FILE.fullmatch(path.name), prefix.glob("R*")):
-            remove_unless_rewritten(stale)
+        remove_unless_rewritten(lambda: _pass_files(prefix))
         for number, step in enumerate(basis.passes if trace else ()):
             _write_trace(f"{prefix / f'R{number}'}", step, bits, data.weights, runner)
     return prefix
+
+
+def _pass_files(folder: Path) -> list[Path]:
+    return [path for path in folder.glob("*.dat") if _PASS_FILE.fullmatch(path.name)]
 
 
 def _write_passes(folder: Path, passes: tuple[Pass, ...]) -> None:

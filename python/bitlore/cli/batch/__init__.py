@@ -12,7 +12,7 @@ from pathlib import Path
 from bitlore._base.errors import InputError
 from bitlore._base.running import reporting
 from bitlore.cli import common
-from bitlore.cli.batch.journal import Journal
+from bitlore.cli.batch.journal import Journal, opened
 from bitlore.cli.batch.tasks import COMMANDS, Row, Task, run_task, tasks_for
 from bitlore.cli.report import Report, show, to_json
 
@@ -37,13 +37,20 @@ def _add_own_options(parser: ArgumentParser) -> None:
     add("--quiet", action="store_true", help="no progress bar and no messages")
 
 
+def files(options: Namespace) -> None:
+    """Each task plans its own."""
+
+
 def run(options: Namespace) -> Report:
     own_parser = common.Parser(prog="bitlore batch", add_help=False, allow_abbrev=False)
     _add_own_options(own_parser)
     _, words = own_parser.parse_known_args(options.rest, options)
-    common.check_folder(options.out)
     tasks = tasks_for(options.command, words, options.out)
-    journal = Journal(options.out / "results.jsonl", tasks)
+    with opened(options.out, tasks) as journal:
+        return _run_tasks(tasks, journal, options)
+
+
+def _run_tasks(tasks: list[Task], journal: Journal, options: Namespace) -> Report:
     waiting = [task for task in tasks if task.folder not in journal.rows]
     n_kept, n_printed = len(tasks) - len(waiting), 0
 

@@ -5,12 +5,15 @@ import json
 import os
 import threading
 from argparse import Namespace
+from collections.abc import Sequence
+from copy import copy
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
 from typing import Any, TypeAlias
 
 import bitlore
+from bitlore._base.errors import InputError
 from bitlore.cli import common
 from bitlore.cli.report import INTERRUPTED, run_command
 
@@ -30,15 +33,22 @@ class Task:
     # As the user wrote it.
     file: str
     folder: str
-    # Changes with the options, and with any file that the command reads.
+    # Changes with the options and the version.
     key: str
     options: Namespace
 
-    def row(self, ok: bool, values: dict[str, Any]) -> Row:
-        return {"file": self.file, "ok": ok, **values, "folder": self.folder, "key": self.key}
+    @property
+    def name(self) -> str:
+        """The command, with its action if it has several."""
+        action = getattr(self.options, "action", None)
+        return self.command + (action.__name__.replace("_", " ") if action else "")
 
-    def failure(self, message: str) -> Row:
-        return self.row(False, {"error": message, "notes": []})
+    def row(self, ok: bool, values: dict[str, Any]) -> Row:
+        own = {"command": self.name, "folder": self.folder, "key": self.key}
+        return {"file": self.file, "ok": ok, **values, **own}
+
+    def failure(self, message: str, notes: Sequence[str] = ()) -> Row:
+        return self.row(False, {"error": message, "notes": list(notes)})
 
 
 def tasks_for(command: str, words: list[str], out: Path) -> list[Task]:
@@ -54,7 +64,13 @@ def tasks_for(command: str, words: list[str], out: Path) -> list[Task]:
     distinct: dict[Path, str] = {}
     for file in files:
         distinct.setdefault(Path(file).absolute(), file)
-    return [_task(command, module.files(shared), shared, file, out) for file in distinct.values()]
+    tasks = [_task(command, module.files(shared), shared, file, out) for file in distinct.values()]
+    # Each task guards its own inputs, but knows nothing of the others'.
+    owners = {Path(os.path.realpath(task.folder)): task.file for task in tasks}
+    for file in distinct.values():
+        if owner := next(filter(None, map(owners.get, Path(os.path.realpath(file)).parents)), None):
+            raise InputError(f"{file}: lies among the results of {owner}; choose another --out")
+    return tasks
 
 
 def _task(command: str, files: common.Files, shared: Namespace, file: str, out: Path) -> Task:
@@ -71,22 +87,9 @@ def _task(command: str, files: common.Files, shared: Namespace, file: str, out: 
     values = {
         key: value.absolute() if isinstance(value, Path) else value for key, value in values.items()
     }
-    read = {
-        key: _stamp(value)
-        for key, value in values.items()
-        if isinstance(value, Path) and key not in outputs
-    }
     settings = {key: str(value) for key, value in values.items() if not callable(value)}
-    key = _digest([bitlore.__version__, command, settings, read])[:16]
+    key = _digest([bitlore.__version__, command, settings])[:16]
     return Task(command, file, os.fspath(folder), key, Namespace(**values))
-
-
-def _stamp(path: Path) -> list[tuple[int, int]]:
-    try:
-        files = sorted(path.iterdir()) if path.is_dir() else [path]
-        return [(file.stat().st_size, file.stat().st_mtime_ns) for file in files]
-    except OSError:
-        return []
 
 
 def _digest(value: object) -> str:
@@ -104,11 +107,15 @@ def run_task(task: Task, n_threads: int, stop: threading.Event | None) -> Row:
     def as_given(message: str) -> str:
         return message.replace(str(Path(task.file).absolute()), task.file)
 
-    options = vars(task.options) | {"quiet": True, "threads": n_threads, "progress": watch}
+    options = copy(task.options)
+    options.quiet, options.threads, options.progress = True, n_threads, watch
     try:
-        report = run_command(import_module(f"bitlore.cli.{task.command}").run, Namespace(**options))
+        report = run_command(import_module(f"bitlore.cli.{task.command}"), options)
     except common.REPORTED_ERRORS as error:
-        return task.failure(as_given(common.describe(error)))
+        return task.failure(as_given(common.describe(error)), [*map(as_given, options.notes)])
     if report.status == INTERRUPTED:
         raise KeyboardInterrupt
-    return task.row(True, {**(report.values or {}), "notes": list(map(as_given, report.notes))})
+    files = {"read": report.record.read, "written": report.record.written}
+    return task.row(
+        True, {**(report.values or {}), "notes": [*map(as_given, report.notes)], **files}
+    )
