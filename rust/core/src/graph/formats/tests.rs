@@ -79,6 +79,9 @@ fn evidence_reads_in_both_styles() {
         assert_eq!(read(text).unwrap(), [[(4, 1), (7, 0)]], "{text:?}");
     }
     assert_eq!(read("2\n1 0\n2 0\n").unwrap(), [[(1, 0), (2, 0)]]);
+    // Where the numbers fit both styles, the older one needs each set to be a line.
+    assert_eq!(read("2\n0\n1\n1\n0\n").unwrap(), [[(0, 1), (1, 0)]]);
+    assert_eq!(read("2\n0\n1 1 0\n").unwrap(), [vec![], vec![(1, 0)]]);
     assert_eq!(read("2\n1 4 1\n0\n").unwrap(), [vec![(4, 1)], vec![]]);
     assert_eq!(read("3\n1 4 1\n1 4 0\n2 0 1 2 3").unwrap().len(), 3);
     for (text, message) in [

@@ -33,8 +33,17 @@ impl<'a> Tokens<'a> {
         (self.text.len() - self.end).div_ceil(2)
     }
 
+    /// How many tokens the next line has, or 0 if one is left on this line.
+    pub fn count_on_next_line(&self) -> usize {
+        let mut ahead = self.clone();
+        if !ahead.is_at_line_end() {
+            return 0;
+        }
+        (1..).find(|_| ahead.next().is_none() || ahead.is_at_line_end()).unwrap_or(0)
+    }
+
     /// Whether a line break stands before the next token.
-    pub fn is_at_line_end(&self) -> bool {
+    fn is_at_line_end(&self) -> bool {
         let mut ahead = self.clone();
         ahead.next().is_none() || self.text[self.end..ahead.start].contains(['\n', '\r'])
     }

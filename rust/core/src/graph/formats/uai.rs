@@ -110,9 +110,11 @@ pub fn read_evidence(bytes: &[u8]) -> Result<Vec<Evidence>> {
     let is_one_set = count.checked_mul(2) == Some(n_tokens - 1);
     let several = |tokens: &mut Tokens, by_line: bool| {
         let sets = counted(tokens, "the number of sets", |tokens, _| {
-            match tokens.is_at_line_end() || !by_line {
-                true => read_observations(tokens),
-                false => reject!("a set does not start its line"),
+            let on_line = by_line.then(|| tokens.count_on_next_line());
+            let set = read_observations(tokens)?;
+            match on_line.is_none_or(|count| count == 1 + 2 * set.states.len()) {
+                true => Ok(set),
+                false => reject!("a set is not one whole line"),
             }
         })?;
         tokens.expect_end("the last set").map(|()| sets)
