@@ -60,7 +60,7 @@ def test_renaming_all_states_at_once_does_not_pass_for_mixing():
 def test_arviz_gets_names_and_log_probabilities(lawn):
     samples = sample(lawn, 50, seed=0)
     data = samples.to_arviz()
-    assert np.array_equal(data.posterior["x"].sel(variable="grass"), samples.draws[..., 2])
+    assert np.array_equal(data.posterior["x"].sel(model_variable="grass"), samples.draws[..., 2])
     assert np.array_equal(data.sample_stats["lp"], samples.log_probs)
     assert list(arviz.summary(data).index) == ["x[rain]", "x[sprinkler]", "x[grass]"]
 

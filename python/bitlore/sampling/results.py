@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 # Counting states copies the draws, this many cells at a time.
 _CELLS_AT_ONCE = 1 << 20
-_MOST_PLOTTED = 5
+_PLOTTED, _MOST_PLOTTED = 5, 12
 
 
 class Samples(SavedValue):
@@ -126,21 +126,26 @@ class Samples(SavedValue):
         import arviz
 
         names = self.variables.names or range(len(self.variables))
-        return arviz.from_dict(
-            posterior={"x": self.draws},
-            sample_stats={"lp": self.log_probs},
-            coords={"variable": list(names)},
-            dims={"x": ["variable"]},
-        )
+        groups = {"posterior": {"x": self.draws}, "sample_stats": {"lp": self.log_probs}}
+        # xarray keeps the name "variable" for itself.
+        labels = {"coords": {"model_variable": list(names)}, "dims": {"x": ["model_variable"]}}
+        if arviz.__version__.startswith("0."):
+            return arviz.from_dict(**groups, **labels)
+        return arviz.from_dict(groups, sample_dims=["chain", "draw"], **labels)
 
     def plot(self, variables: Iterable[Variable] | None = None, *, ax: Where = None) -> Figure:
-        """Draw the traces and each chain's marginals, by default for the slowest variables."""
+        """Draw the traces and each chain's marginals, for the 5 slowest variables or those given.
+
+        Of more than 12 given, the 12 slowest are drawn.
+        """
         from bitlore.plot import plot_samples
 
-        if variables is None:
+        known, most = self.variables.names, _PLOTTED if variables is None else _MOST_PLOTTED
+        shown = self.variables.indices(range(len(self.ess)) if variables is None else variables)
+        if len(shown) > most:
             is_constant = (self.draws == self.draws[0, 0]).all(axis=(0, 1))
-            variables = sorted(np.lexsort((self.ess, is_constant))[:_MOST_PLOTTED].tolist())
-        shown, known = self.variables.indices(variables), self.variables.names
+            slowest = np.lexsort((self.ess[shown], is_constant[shown]))[:most]
+            shown = [shown[at] for at in sorted(slowest)]
         names = [known[at] if known else f"variable {at}" for at in shown]
         states = [self.variables.states_of(at) for at in shown]
         titles = [f"ESS {self.ess[at]:.0f}, R-hat {self.r_hat[at]:.2f}" for at in shown]
