@@ -26,3 +26,11 @@ def test_a_large_model_shows_its_least_certain_variables_and_names_stay_text():
     assert np.allclose([bar.get_width() for bar in figures[0].axes[0].patches], [0.5] * 120)
     for figure in figures:
         figure.savefig(io.BytesIO())
+
+
+def test_many_variables_or_states_become_one_image():
+    graph = FactorGraph([1000, *[2] * 999])
+    graph.add_factor([1], [1, 3])
+    [axes] = Inference(graph).marginals().plot(range(1000)).axes
+    assert axes.images[0].get_array()[1].mean() == pytest.approx(0.75)
+    assert len(axes.patches) + len(axes.texts) + len(axes.get_yticks()) <= 64

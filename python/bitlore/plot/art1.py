@@ -14,6 +14,7 @@ from bitlore._base.arguments import check_image_shape, positive_count
 from bitlore._base.errors import InputError
 from bitlore._base.text import printable
 from bitlore.plot.panels import Panels, Where
+from bitlore.plot.ticks import MOST_LABELS, label_ticks
 
 _ONE, _EITHER, _ZERO = "#1f5f8b", "#cfd4d8", "white"
 SHADES: dict[str, Any] = {
@@ -86,11 +87,14 @@ def _table(
 ) -> Panels:
     n_clusters, n_bits = cells.shape
     names = names if n_bits <= _MOST_NAMED_BITS else None
-    size = (min(max(0.1 * n_bits, 4), 14) + 2, 0.17 * n_clusters + (3.2 if names else 1.8))
+    size = (
+        min(max(0.1 * n_bits, 4), 14) + 2,
+        0.17 * min(n_clusters, MOST_LABELS) + (3.2 if names else 1.8),
+    )
     panels = Panels(ax, size)
     [axes] = panels.axes
     axes.imshow(cells, aspect="auto", **SHADES)
-    axes.set_yticks(range(n_clusters), labels, fontsize=8, parse_math=False)
+    label_ticks(axes.yaxis, labels, 40, fontsize=8)
     if names:
         texts = [printable(name, 30) for name in names]
         axes.set_xticks(range(len(texts)), texts, rotation=90, fontsize=6, parse_math=False)
