@@ -244,14 +244,7 @@ def _score(
         pairs = list(zip(columns["class"], columns["prediction"], strict=True))
         is_right = [None if true == "" else true == guess for true, guess in pairs]
         true, guessed = test.classes[is_known := test.classes != ""], predictions[is_known]
-        classes, matrix = confusion(true.tolist(), guessed.tolist(), network.classes.tolist())
-        n_correct = is_right.count(True)
-        results |= {
-            "n_scored": len(true),
-            "n_correct": n_correct,
-            "accuracy": n_correct / len(true),
-        }
-        results |= {"classes": classes, "confusion_matrix": matrix}
+        results |= confusion(true.tolist(), guessed.tolist(), network.classes.tolist())
     files.write_test(columns, is_right, facts)
     return facts | results
 
@@ -292,7 +285,7 @@ def _table(network: Network, results: dict[str, Any]) -> Iterator[str]:
         yield f"\nTest: {test['n_rows']} rows{_losses(test)}"
         if "n_correct" in test:
             yield from (*totals(test["n_correct"], test["n_scored"]), "")
-            yield from confusion_lines(test["confusion_matrix"], test["classes"])
+            yield from confusion_lines(test)
 
 
 def _losses(facts: dict[str, Any]) -> str:

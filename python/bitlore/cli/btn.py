@@ -18,7 +18,7 @@ from bitlore._base.destinations import check_folder, stream_of
 from bitlore._base.files import about, all_or_nothing, without_compression, write_bytes
 from bitlore._base.text import share_text, table_lines
 from bitlore.cli import common, tables
-from bitlore.cli.confusion import confusion, confusion_lines
+from bitlore.cli.confusion import confusion, confusion_lines, sparse_matrix
 from bitlore.cli.report import SHORT_TABLE_ROWS, Report, show
 from bitlore.data.cells import spell
 
@@ -187,7 +187,7 @@ def _predict(options: Namespace) -> Report:
         elif options.plot:
             from bitlore.plot import plot_confusion
 
-            matrix, classes = scores["confusion_matrix"], scores["classes"]
+            matrix, classes = sparse_matrix(scores), scores["classes"]
             common.save_plot(lambda: plot_confusion(matrix, classes), options.plot)
     if unknown := scores.get("classes", [])[len(model.classes_) :]:
         common.note_on_success(
@@ -225,16 +225,14 @@ def _scores(model: "BTNClassifier", y: Any, predictions: NDArray[Any]) -> dict[s
     # A row without a class gets a prediction, but no score.
     true = [known.get(text, text) for text in texts if text]
     predicted = list(compress(predictions.tolist(), texts))
-    classes, matrix = confusion(true, predicted, model.classes_.tolist())
-    return {"accuracy": matrix.trace() / len(true), "classes": classes, "confusion_matrix": matrix}
+    return confusion(true, predicted, model.classes_.tolist())
 
 
 def _score_lines(scores: dict[str, Any] | None) -> list[str]:
     if not scores:
         return []
-    matrix = scores["confusion_matrix"]
-    correct = f"Correct: {share_text(matrix.trace(), matrix.sum())}"
-    return ["", correct, *confusion_lines(matrix, scores["classes"])]
+    share = share_text(scores["n_correct"], scores["n_scored"])
+    return ["", f"Correct: {share}", *confusion_lines(scores)]
 
 
 def _history_lines(history: dict[str, list[float]]) -> list[str]:

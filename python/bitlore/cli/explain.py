@@ -143,8 +143,10 @@ def _table(
     else:
         for each in found:
             pairs = zip(each.steps, each.named_states.items(), strict=True)
-            rows = [(f"{step.entropy:.6f}", f"{name} = {state}") for step, (name, state) in pairs]
-            yield from models.short_table(options, ("entropy", "explained as"), rows)
+            rows = ((f"{step.entropy:.6f}", f"{name} = {state}") for step, (name, state) in pairs)
+            yield from models.short_table(
+                options, ("entropy", "explained as"), rows, len(each.steps)
+            )
             proof = "proved optimal" if each.is_optimal else "not proved optimal"
             scores = f"log value {each.log_value:.6f}, confidence {each.confidence:.4f}"
-            yield f"{len(rows)} variables, {scores}, {proof}"
+            yield f"{len(each.steps)} variables, {scores}, {proof}"

@@ -94,20 +94,22 @@ def _table(
     def named(variable: int, state: int) -> str:
         return f"{variables.name(variable)} = {variables.state_name(variable, state)}"
 
+    rows: Iterator[tuple[str, ...]]
     if "joint" in answer:
         cells = np.ndenumerate(answer["joint"])
-        rows = [(f"{p:.6f}", ", ".join(map(named, answer["query"], states))) for states, p in cells]
-        yield from models.short_table(options, ("probability", "states"), rows)
+        rows = ((f"{p:.6f}", ", ".join(map(named, answer["query"], states))) for states, p in cells)
+        yield from models.short_table(
+            options, ("probability", "states"), rows, answer["joint"].size
+        )
     elif "marginals" in answer:
-        rows = [
+        rows = (
             (str(variable), models.show_marginal(variables, variable, marginal))
             for variable, marginal in enumerate(answer["marginals"])
-        ]
-        yield from models.short_table(options, ("variable", "probabilities"), rows)
-    elif "states" in answer:
-        yield from models.short_table(
-            options, ("Best states:",), [(named(*pair),) for pair in answer["states"].items()]
         )
+        yield from models.short_table(options, ("variable", "probabilities"), rows, len(variables))
+    elif "states" in answer:
+        rows = ((named(*pair),) for pair in answer["states"].items())
+        yield from models.short_table(options, ("Best states:",), rows, len(answer["states"]))
     label, log = (
         ("value", answer["log_value"]) if "states" in answer else ("Z", answer["log_partition"])
     )

@@ -2,8 +2,9 @@
 
 import re
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import nullcontext
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -116,12 +117,13 @@ def show_marginal(variables: bitlore.Variables, variable: int, marginal: Any) ->
 
 
 def short_table(
-    options: Namespace, header: Sequence[str], rows: Sequence[Sequence[str]]
+    options: Namespace, header: Sequence[str], rows: Iterable[Sequence[str]], n_rows: int
 ) -> Iterator[str]:
-    shown = rows if options.full else rows[:SHORT_TABLE_ROWS]
+    """Only the rows that are printed are taken from `rows`, so a generator formats no others."""
+    shown = list(islice(rows, None if options.full else SHORT_TABLE_ROWS))
     yield from table_lines(header, shown)
-    if len(shown) < len(rows):
-        yield f"... and {len(rows) - len(shown)} more; --full prints them"
+    if len(shown) < n_rows:
+        yield f"... and {n_rows - len(shown)} more; --full prints them"
 
 
 def one_object(objects: list[dict[str, Any]]) -> dict[str, Any]:

@@ -95,7 +95,7 @@ def _values(samples: bitlore.Samples) -> dict[str, Any]:
 
 def _table(samples: bitlore.Samples, marginals: list[Any], options: Namespace) -> Iterator[str]:
     columns = zip(samples.ess, samples.r_hat, marginals, strict=True)
-    rows = [
+    rows = (
         (
             str(at),
             f"{ess:.0f}",
@@ -103,8 +103,9 @@ def _table(samples: bitlore.Samples, marginals: list[Any], options: Namespace) -
             models.show_marginal(samples.variables, at, marginal),
         )
         for at, (ess, r_hat, marginal) in enumerate(columns)
-    ]
-    yield from models.short_table(options, ("variable", "ESS", "R-hat", "probabilities"), rows)
+    )
+    header = ("variable", "ESS", "R-hat", "probabilities")
+    yield from models.short_table(options, header, rows, len(marginals))
     chains, draws, _ = samples.draws.shape
     yield (
         f"{chains} chains of {draws} draws: least ESS {samples.ess.min():.0f}, "
