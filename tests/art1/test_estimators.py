@@ -1,5 +1,6 @@
 import pickle
 import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import bitlore
@@ -204,3 +205,11 @@ def test_tables_from_files(tmp_path):
     assert search.best_estimator_.predict([[np.nan, 7]]).tolist() == ["emu"]
     with pytest.raises(InputError, match="values that the first had not"):
         search.best_estimator_.partial_fit([["scales", 4]], ["cat"])
+
+
+def test_partial_fit_from_threads_keeps_every_row():
+    parts = np.random.default_rng(0).random((12, 500, 64)) < 0.5
+    model = ART1(0.9, n_threads=1)
+    with ThreadPoolExecutor(6) as pool:
+        list(pool.map(model.partial_fit, parts))
+    assert model.cluster_sizes_.sum() == 12 * 500

@@ -11,6 +11,7 @@ from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 from bitlore._base.arguments import flag
 from bitlore._base.errors import InputError
 from bitlore._base.estimators import as_input_errors, fitted_state, one_column, other_width
+from bitlore._base.locks import lock_of
 from bitlore._base.running import ProgressOption, running
 from bitlore._core import Runner
 from bitlore._saving import Saved
@@ -80,7 +81,8 @@ class _Estimator(Saved, BaseEstimator):  # type: ignore[misc]
     ) -> Self:
         names = Settings.__dataclass_fields__
         settings = Settings(**{name: getattr(self, name) for name in names if hasattr(self, name)})
-        with running(self.n_threads, self.progress) as runner:
+        # Each part must start from the network that the last one left.
+        with lock_of(self), running(self.n_threads, self.progress) as runner:
             if is_partial and hasattr(self, "_network"):
                 network, rows = self._network, self._known_rows(X, settings, runner)
                 if network.vocabulary and (network.vocabulary.indices(X) < 0).any():
@@ -96,9 +98,9 @@ class _Estimator(Saved, BaseEstimator):  # type: ignore[misc]
                 network = network._extend(rows, y, settings, runner)
             else:
                 network = network._fit_rows(rows, y, runner)
-        if not (is_partial and hasattr(self, "_network")):
-            validate_data(self, X, skip_check_array=True)
-        return self._adopt(network)
+            if not (is_partial and hasattr(self, "_network")):
+                validate_data(self, X, skip_check_array=True)
+            return self._adopt(network)
 
     def _clusters(self, X: Table, reject: bool = False) -> NDArray[np.int32]:
         check_is_fitted(self)
