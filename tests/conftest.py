@@ -18,6 +18,8 @@ def reference_data():
     folder = os.environ.get("BITLORE_REFERENCE_DATA")
     if not folder:
         pytest.skip("BITLORE_REFERENCE_DATA is not set")
+    # From here on nothing skips: a missing file fails the test that reads it.
+    assert Path(folder).is_dir(), f"BITLORE_REFERENCE_DATA names {folder}, which is no folder"
     return Path(folder).resolve()
 
 

@@ -13,6 +13,22 @@ import numpy as np
 import pytest
 
 read_model = cache(bitlore.read_model)
+WITH_PRECISE_MARGINALS = {
+    "Alchemy_11",
+    "CSP_12",
+    "DBN_11",
+    "Grids_14",
+    "ObjectDetection_74",
+    "Pedigree_12",
+    "Promedus_11",
+    "Promedus_13",
+    "Promedus_14",
+    "Promedus_28",
+    "Segmentation_11",
+    "grid10x10.f10",
+    "linkage_24",
+    "or_chain_111.fg",
+}
 
 
 def read_marginals(path):
@@ -33,7 +49,7 @@ def test_every_model(number, models, index):
     engine, evidence = bitlore.Inference(graph), bitlore.read_evidence(models / f"{stem}.evid")
     marginals = np.concatenate(engine.marginals(evidence))
     for suffix, tolerance in {"MAR": 1e-6, "hp.MAR": 1e-10}.items():
-        if suffix == "MAR" or (models / f"{stem}.{suffix}").exists():
+        if suffix == "MAR" or row["name"] in WITH_PRECISE_MARGINALS:
             theirs = np.concatenate(read_marginals(models / f"{stem}.{suffix}"))
             assert np.abs(marginals - theirs).max() < tolerance
     assert engine.log_partition(evidence) / math.log(10) == pytest.approx(
