@@ -186,3 +186,13 @@ def test_reference_models_with_deterministic_tables(models, name, moves):
 def test_a_reference_model_that_does_not_mix_says_so(models):
     with pytest.warns(bitlore.MixingWarning, match="chains disagree"):
         sample(bitlore.read_model(models / "Grids_14.uai"), 100, seed=0, moves=["gibbs"])
+
+
+def test_a_long_chain_is_drawn_exactly():
+    graph, table = FactorGraph([2] * 60_000), np.array([[0.9, 0.1], [0.2, 0.8]])
+    for at in range(59_999):
+        graph.add_factor([at, at + 1], table)
+    samples = sample(graph, 4, 1, seed=0)
+    before, after = samples.draws[..., :-1], samples.draws[..., 1:]
+    assert samples.is_exact
+    assert [after[before == state].mean() for state in (0, 1)] == pytest.approx([0.1, 0.8], 0.05)

@@ -11,12 +11,19 @@ use crate::error::{Error, Result};
 use crate::infer::{Inference, Options};
 use crate::math::random::Rng;
 
-/// Exact inference is used within these limits, which are fixed so that a seed's draws are.
-const INFERENCE: Options = Options { memory_limit: Some(1 << 28), max_hours: 0.15 / 3600.0 };
+/// Exact inference is used within these limits, which follow the model alone so that a seed's draws
+/// do. They grow with its variables and tables, as the warm-up of chains would.
+const INFERENCE_BYTES: Allowance = Allowance { fixed: (1 << 28) as f64, per_part: 1e3 };
+const INFERENCE_SECONDS: Allowance = Allowance { fixed: 0.15, per_part: 2e-5 };
 /// Constraints that need more entries as tables are too wide to be worth planning.
 const MAX_CONSTRAINT_ENTRIES: f64 = 2e5;
 /// Each call for draws contracts the graph again, so it asks for this many cells.
 const CELLS_PER_CALL: usize = 1 << 21;
+
+struct Allowance {
+    fixed: f64,
+    per_part: f64,
+}
 
 pub struct Exact<'a> {
     method: ExactMethod<'a>,
@@ -48,7 +55,12 @@ impl<'a> Exact<'a> {
     fn eliminated(model: &'a CompiledModel, run: &Run) -> Result<Option<Self>> {
         let attempt = || {
             model.graph.tabulated_with(model.graph.constraints(), MAX_CONSTRAINT_ENTRIES)?;
-            let engine = Box::new(Inference::new(model.graph.clone(), INFERENCE)?);
+            let n_parts = model.graph.cardinalities().len() + model.graph.factors().len();
+            let allowed = |amount: Allowance| amount.fixed.max(amount.per_part * n_parts as f64);
+            let options = Options::default()
+                .memory_limit(Some(allowed(INFERENCE_BYTES) as usize))
+                .max_hours(allowed(INFERENCE_SECONDS) / 3600.0);
+            let engine = Box::new(Inference::new(model.graph.clone(), options)?);
             let log_partition = engine.log_partition(&model.evidence, run)?;
             engine.sample(1, &model.evidence, 0, run)?;
             Ok(Self { method: ExactMethod::Eliminated(model, engine), log_partition })
