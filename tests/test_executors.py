@@ -3,8 +3,9 @@
 import json
 import multiprocessing
 import os
+import pickle
 import time
-from concurrent.futures import Executor, ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures import Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
 from functools import partial
 
 import bitlore
@@ -157,3 +158,41 @@ def test_an_error_in_a_shard_reaches_the_caller_and_cancels_the_rest():
     assert len(started) < 16
     with pytest.raises(InputError, match="executor must be"):
         best_basis(ROWS, executor="tcp://127.0.0.1:8786")
+
+
+class Weighing(Executor):
+    """Counts the tasks that are larger than some bytes."""
+
+    def __init__(self, executor, n_bytes):
+        self.executor, self.n_bytes, self.n_large = executor, n_bytes, 0
+
+    def submit(self, *task):
+        self.n_large += len(pickle.dumps(task)) > self.n_bytes
+        return self.executor.submit(*task)
+
+
+@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+@pytest.mark.parametrize("kind", [ThreadPoolExecutor, ProcessPoolExecutor])
+def test_a_worker_gets_the_data_once(kind):
+    rows = np.random.default_rng(0).random((5000, 30)) < 0.3
+    with kind(1) as pool:
+        # A worker that was forked during the search would have the data already.
+        pool.submit(int).result()
+        executor = Weighing(pool, 8 * len(rows))
+        found = best_basis(rows, "varying", 4, executor=executor, n_shards=16, n_threads=1)
+    assert found == best_basis(rows, "varying", 4)
+    assert executor.n_large == (kind is ProcessPoolExecutor)
+
+
+def test_an_executor_that_is_lost_gives_a_message():
+    class Lost(Executor):
+        def submit(self, *task):
+            (future := Future()).cancel()
+            return future
+
+    (closed := ThreadPoolExecutor(1)).shutdown()
+    for executor, message in {Lost(): "scheduler is lost", closed: "takes no tasks"}.items():
+        with pytest.raises(bitlore.BitloreError, match=message):
+            best_basis(ROWS, "fixed", 3, executor=executor)
+        with pytest.raises(bitlore.BitloreError, match=message):
+            bitlore.sample(queens(5), executor=executor)

@@ -13,6 +13,7 @@ from bitlore._base.errors import (
     LimitError,
     MixingWarning,
 )
+from bitlore._base.memory import memory_limit
 from bitlore._core import __version__, simd_level, simd_levels
 from bitlore._loading import load
 from bitlore._moved import MovedModules
@@ -73,6 +74,7 @@ __all__ = [
     "best_mcm",
     "fit_mcm",
     "load",
+    "memory_limit",
     "read_basis",
     "read_categories",
     "read_data",

@@ -55,8 +55,13 @@ __version__: str
 @final
 class Runner:
     def __new__(
-        cls, n_threads: int | None, on_progress: Callable[[str, float], object] | None
+        cls,
+        n_threads: int | None,
+        on_progress: Callable[[str, float], object] | None,
+        memory_limit: int | None,
     ) -> Self: ...
+    def n_threads(self) -> int: ...
+    def memory_limit(self) -> int: ...
 
 @final
 class Bits:

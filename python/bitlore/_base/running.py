@@ -7,6 +7,8 @@ from time import monotonic
 from typing import TypeAlias
 
 from bitlore._base.arguments import optional_count
+from bitlore._base.cores import unpinned
+from bitlore._base.memory import chosen_limit
 from bitlore._core import Runner
 
 ProgressOption: TypeAlias = bool | Callable[[str, float], object] | None
@@ -19,8 +21,8 @@ _SECONDS_BETWEEN_DRAWINGS = 0.04
 def running(n_threads: int | None, progress: ProgressOption = False) -> Iterator[Runner]:
     """Yield the runner that core calls take, and clear the progress bar afterwards."""
     n_threads = optional_count("n_threads", n_threads)
-    with reporting(progress) as report:
-        yield Runner(n_threads, report)
+    with unpinned(), reporting(progress) as report:
+        yield Runner(n_threads, report, chosen_limit())
 
 
 @contextmanager

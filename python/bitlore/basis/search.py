@@ -93,11 +93,9 @@ def best_basis(
             from bitlore.basis.shards import Shards
 
             count = positive_count("n_shards", n_shards)
-            tasks, rows = (
-                stack.enter_context(Tasks[list[list[int]]](executor)),
-                (bits.words(), bits.shape[1]),
-            )
-            shards = Shards(tasks, count, rows, counts, n_threads), count
+            rows = (bits.words(), bits.shape[1], counts)
+            tasks = stack.enter_context(Tasks[list[list[int]]](executor, rows))
+            shards = Shards(tasks, count, n_threads), count
         search = (method, max_order, thorough, prior == "sparse")
         found = _core.best_basis(bits, counts, search, max_hours, shards, runner)
 

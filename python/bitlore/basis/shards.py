@@ -13,6 +13,8 @@ from bitlore._base.running import running
 
 Operators: TypeAlias = list[list[int]]
 Job: TypeAlias = tuple[Operators, int, Operators, Operators, bool]
+# What all shards share: the words of the packed rows, their width, and their weights.
+Rows: TypeAlias = tuple[NDArray[np.uint64], int, NDArray[np.uint64] | None]
 
 
 @dataclass
@@ -21,13 +23,10 @@ class Shards:
 
     tasks: Tasks[Operators]
     count: int
-    # The words of the packed rows, and their width.
-    rows: tuple[NDArray[np.uint64], int]
-    weights: NDArray[np.uint64] | None
     n_threads: int | None
 
     def start(self, job: Job) -> None:
-        work = partial(_score, self.rows, self.weights, job, self.n_threads, self.count)
+        work = partial(_score, job, self.n_threads, self.count)
         self.tasks.submit(work, range(self.count))
 
     def poll(self) -> Operators | None:
@@ -35,16 +34,10 @@ class Shards:
         return None if done is None else done[1]
 
 
-def _score(
-    rows: tuple[NDArray[np.uint64], int],
-    weights: NDArray[np.uint64] | None,
-    job: Job,
-    n_threads: int | None,
-    count: int,
-    index: int,
-) -> Operators:
+def _score(job: Job, n_threads: int | None, count: int, rows: Rows, index: int) -> Operators:
+    words, width, weights = rows
     # Dask may hand over arrays that are not aligned, which a copy is.
-    bits = _core.Bits(rows[0].copy(), rows[1])
+    bits = _core.Bits(words.copy(), width)
     weights = None if weights is None else weights.copy()
     with running(n_threads) as runner:
         return _core.score_shard(bits, weights, job, (index, count), runner)

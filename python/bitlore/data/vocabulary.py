@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from bitlore._base.errors import LimitError
+from bitlore._base.memory import check_memory
 from bitlore._saving import SavedValue
 from bitlore.data.categories import Categories
 from bitlore.data.cells import MISSING_MARKS, spell
@@ -57,13 +57,14 @@ class Vocabulary(SavedValue):
     def encode(self, X: Table) -> NDArray[np.uint8]:
         """A table as bits. A value that the vocabulary lacks sets none."""
         table = as_dataset(X)
-        if len(table) * len(self) > _MOST_CELLS:
-            column = max(range(len(self.values)), key=lambda column: len(self.values[column]))
-            name = repr(self.names[column]) if self.names else f"number {column + 1}"
-            raise LimitError(
-                f"{len(table)} rows of {len(self)} bits are over the limit of 2^32 cells; drop or "
-                f"bin columns with many values, such as {name} with {len(self.values[column])}"
-            )
+        column = max(range(len(self.values)), key=lambda column: len(self.values[column]))
+        name = repr(self.names[column]) if self.names else f"number {column + 1}"
+        check_memory(
+            len(table) * len(self),
+            f"{len(table)} rows of {len(self)} bits",
+            f"drop or bin columns with many values, such as {name} with {len(self.values[column])}",
+            most=_MOST_CELLS,
+        )
         positions = self.indices(table)
         bits, step = np.empty((len(table), len(self)), np.uint8), 1 + _CELLS_PER_STEP // len(self)
         for first in range(0, len(table), step):

@@ -19,6 +19,7 @@ from bitlore._base.arguments import (
     whole_number,
 )
 from bitlore._base.errors import ImpossibleEvidenceError, InputError, LimitError
+from bitlore._base.memory import byte_count
 from bitlore._base.running import ProgressOption, running
 from bitlore._saving import SavedValue
 from bitlore.data.variables import Variable
@@ -57,8 +58,8 @@ class Inference(SavedValue):
     0, and `LimitError` if it would take too long.
 
     Args:
-        memory_limit: The bytes that a query's tables may take; by default, half of what is free.
-            A larger query is cut into slices.
+        memory_limit: The bytes that a query's tables may take; by default, as for
+            `bitlore.memory_limit`. A larger query is cut into slices.
         n_threads: By default, all cores. No result depends on it.
         max_hours: Refuse a query that is estimated at more hours than this on one core.
         progress: As for `best_basis`.
@@ -67,7 +68,7 @@ class Inference(SavedValue):
     def __init__(
         self,
         graph: FactorGraph,
-        memory_limit: float | None = None,
+        memory_limit: float | str | None = None,
         n_threads: int | None = None,
         *,
         max_hours: float = DEFAULT_MAX_HOURS,
@@ -82,7 +83,7 @@ class Inference(SavedValue):
         self._snapshot = FactorGraph._wrap(graph._core.copy())
         self._memory_limit = None
         if memory_limit is not None:
-            self._memory_limit = int(min(positive_number("memory_limit", memory_limit), 2**62))
+            self._memory_limit = byte_count("memory_limit", memory_limit)
         self._max_hours = positive_number("max_hours", max_hours)
         self.n_threads = optional_count("n_threads", n_threads)
         self.progress = progress

@@ -10,6 +10,7 @@ import numpy as np
 from bitlore import _core
 from bitlore._base.errors import InputError
 from bitlore._base.executors import Tasks
+from bitlore._base.memory import check_memory
 from bitlore._base.running import ProgressOption, reporting, running
 from bitlore.graph import FactorGraph
 from bitlore.infer.engine import Evidence
@@ -32,9 +33,12 @@ class Chains:
         """What the core would give for all chains at once."""
         if len(self.initial) not in (0, 1, n_chains):
             raise InputError(f"there are {len(self.initial)} initial states for {n_chains} chains")
+        # The chains' own draws, and then all of them together.
+        n_bytes = 2.0 * n_chains * self.draws * (4 * len(self.target[1]) + 8)
+        check_memory(n_bytes, "the draws", "ask for less")
         done: dict[int, _core.Drawn] = {}
-        with Tasks["_core.Drawn"](executor) as tasks, reporting(progress) as report:
-            tasks.submit(self._draw_one, range(n_chains))
+        with Tasks["_core.Drawn"](executor, self) as tasks, reporting(progress) as report:
+            tasks.submit(Chains._draw_one, range(n_chains))
             while len(done) < n_chains:
                 done.update(filter(None, [tasks.poll()]))
                 if report:

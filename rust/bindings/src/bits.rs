@@ -37,7 +37,9 @@ impl Bits {
     }
 
     fn unpack<'py>(&self, py: Python<'py>, runner: &Runner) -> PyResult<Bound<'py, PyArray2<u8>>> {
-        let array = PyArray2::zeros(py, self.shape(), false);
+        // `PyArray2::zeros` panics where NumPy raises a MemoryError.
+        let array = py.import("numpy")?.call_method1("zeros", (self.shape(), "uint8"))?;
+        let array = array.cast_into::<PyArray2<u8>>()?;
         let mut writer = array.try_readwrite()?;
         let cells = writer.as_slice_mut()?;
         runner.call_sized(py, cells.len(), |run| self.0.unpack_into(cells, run))?;

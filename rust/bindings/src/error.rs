@@ -30,7 +30,7 @@ impl<T> OrRaise<T> for bitlore::Result<T> {
 fn advice(remedy: Remedy) -> &'static str {
     match remedy {
         Remedy::MoreTime => "raise max_hours (--max-hours)",
-        Remedy::MoreMemory => "raise memory_limit (--memory-limit)",
+        Remedy::MoreMemory => "raise memory_limit (see bitlore.memory_limit, or --memory-limit)",
         Remedy::LessMemory => "lower memory_limit (--memory-limit)",
         Remedy::Sample => "estimate the answer with bitlore.sample (bitlore sample)",
         Remedy::KeepConstraints => "bitlore.sample and save take them as they are",

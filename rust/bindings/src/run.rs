@@ -13,18 +13,31 @@ const POLL_INTERVAL: Duration = Duration::from_millis(50);
 /// A job that reads fewer cells than this, once each, ends before anyone could interrupt it.
 const QUICK_CELLS: usize = 1 << 20;
 
-/// The thread count and progress callback for some calls.
+/// The thread count, memory limit and progress callback for some calls.
 #[pyclass(frozen, module = "bitlore._core")]
 pub struct Runner {
     n_threads: Option<usize>,
     on_progress: Option<Py<PyAny>>,
+    memory_limit: Option<usize>,
 }
 
 #[pymethods]
 impl Runner {
     #[new]
-    fn new(n_threads: Option<usize>, on_progress: Option<Py<PyAny>>) -> Self {
-        Self { n_threads, on_progress }
+    fn new(
+        n_threads: Option<usize>,
+        on_progress: Option<Py<PyAny>>,
+        memory_limit: Option<usize>,
+    ) -> Self {
+        Self { n_threads, on_progress, memory_limit }
+    }
+
+    fn n_threads(&self) -> PyResult<usize> {
+        Ok(self.new_run()?.threads())
+    }
+
+    fn memory_limit(&self) -> PyResult<usize> {
+        Ok(self.new_run()?.memory_limit())
     }
 }
 
@@ -86,7 +99,10 @@ impl Runner {
     }
 
     fn new_run(&self) -> PyResult<Run> {
-        let run = Run::new().or_raise()?;
+        let mut run = Run::new().or_raise()?;
+        if let Some(bytes) = self.memory_limit {
+            run = run.with_memory_limit(bytes);
+        }
         match self.n_threads {
             Some(threads) => run.with_threads(threads).or_raise(),
             None => Ok(run),

@@ -12,7 +12,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from bitlore.btn.nn.native import as_array, fits_core, new_array, runner, untraced
+from bitlore.btn.nn.native import as_array, core_running, fits_core, new_array, untraced
 from bitlore.btn.nn.tables import share_of_squares
 from bitlore.btn.nn.wiring import Wiring
 
@@ -74,11 +74,12 @@ class _CoreContraction(torch.autograd.Function):
 
     @staticmethod
     def forward(ctx: Any, wirings: Sequence[Wiring], inputs: Tensor, *weights: Tensor) -> Tensor:
-        threads, activations = runner(), [as_array(inputs)]
-        for wiring, weight in zip(wirings, weights, strict=True):
-            outputs = new_array(len(wiring.nodes), wiring.n_outputs, inputs.shape[2])
-            wiring.kernel.forward(as_array(weight), activations[-1], outputs, threads)
-            activations.append(outputs)
+        activations = [as_array(inputs)]
+        with core_running() as runner:
+            for wiring, weight in zip(wirings, weights, strict=True):
+                outputs = new_array(len(wiring.nodes), wiring.n_outputs, inputs.shape[2])
+                wiring.kernel.forward(as_array(weight), activations[-1], outputs, runner)
+                activations.append(outputs)
         ctx.wirings = wirings
         ctx.save_for_backward(inputs, *map(torch.from_numpy, activations[1:-1]), *weights)
         return torch.from_numpy(outputs)
@@ -97,15 +98,16 @@ class _CoreContraction(torch.autograd.Function):
 
         # One block, which the allocator keeps for the next step; several go back to the system.
         ends = list(accumulate(weight.numel() for weight in weights))
-        threads, d_weights = runner(), np.split(new_array(ends[-1]), ends[:-1])
+        d_weights = np.split(new_array(ends[-1]), ends[:-1])
         d_outputs: Any = as_array(gradient)
-        for layer in reversed(range(n_layers)):
-            inputs = as_array(activations[layer])
-            d_inputs = new_array(*inputs.shape) if layer or ctx.needs_input_grad[1] else None
-            ctx.wirings[layer].kernel.backward(
-                as_array(weights[layer]), inputs, d_outputs, d_weights[layer], d_inputs, threads
-            )
-            d_outputs = d_inputs
+        with core_running() as runner:
+            for layer in reversed(range(n_layers)):
+                inputs = as_array(activations[layer])
+                d_inputs = new_array(*inputs.shape) if layer or ctx.needs_input_grad[1] else None
+                ctx.wirings[layer].kernel.backward(
+                    as_array(weights[layer]), inputs, d_outputs, d_weights[layer], d_inputs, runner
+                )
+                d_outputs = d_inputs
         d_first = None if d_outputs is None else torch.from_numpy(d_outputs)
         shaped = (d.reshape(weight.shape) for d, weight in zip(d_weights, weights, strict=True))
         return None, d_first, *map(torch.from_numpy, shaped)

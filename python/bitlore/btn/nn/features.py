@@ -11,7 +11,7 @@ from bitlore import _core
 from bitlore._base.arguments import positive_count
 from bitlore._base.errors import InputError
 from bitlore.btn.devices import Device, find_device
-from bitlore.btn.nn.native import as_array, fits_core, new_array, runner, untraced
+from bitlore.btn.nn.native import as_array, core_running, fits_core, new_array, untraced
 
 # Well past this, binomial coefficients overflow single precision.
 MAX_STATES = 64
@@ -90,9 +90,10 @@ class FeatureMap(nn.Module):
 def _encode_in_core(x: Tensor, missing: Tensor) -> Tensor:
     (n_samples, n_positions), d = x.shape, missing.shape[1]
     states = new_array(n_positions, d, n_samples)
-    _core.encode_features(
-        as_array(x), as_array(missing.expand(n_positions, d)), d, states, runner()
-    )
+    with core_running() as runner:
+        _core.encode_features(
+            as_array(x), as_array(missing.expand(n_positions, d)), d, states, runner
+        )
     return torch.from_numpy(states)
 
 

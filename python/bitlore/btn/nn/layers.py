@@ -8,6 +8,7 @@ from torch import Tensor, nn
 
 from bitlore._base.arguments import check_choice, positive_count
 from bitlore._base.errors import InputError, LimitError
+from bitlore._base.memory import check_memory
 from bitlore.btn.devices import Device, find_device
 from bitlore.btn.nn.contraction import contract
 from bitlore.btn.nn.tables import INITS, TABLE_MAPS, initial_weights
@@ -80,11 +81,10 @@ class Pool(nn.Module):
         fan_out = 1 if separate_channels else channels_out
         parents = grid_parents(self.shape, self.window, edges == "copy", channels_in)
         n_weights = sum(states_in ** len(each) for each in parents) * fan_out * states_out
-        if n_weights > MAX_WEIGHTS:
-            raise LimitError(
-                f"a layer would have {n_weights:,} weights, and the limit is {MAX_WEIGHTS:,}; "
-                "use fewer states, or layers with two parents"
-            )
+        remedy = "use fewer states, or layers with two parents"
+        check_memory(
+            4 * n_weights, f"a layer of {n_weights:,} weights", remedy, most=4 * MAX_WEIGHTS
+        )
         squared_fibre = states_out if table_map == "square" else None
         self.wiring = Wiring(parents, states_in, fan_out * states_out, squared_fibre)
         groups = [

@@ -1,7 +1,8 @@
 """Handing tensors to the compiled core, which works in single precision on the CPU."""
 
+import os
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 
 import numpy as np
@@ -11,8 +12,14 @@ from torch import Tensor
 
 from bitlore import _core
 from bitlore._base.arguments import optional_count
+from bitlore._base.cores import n_cores
+from bitlore._base.running import running
 
 _core_threads: ContextVar[int | None] = ContextVar("core_threads", default=None)
+
+# A forked child lacks its parent's OpenMP threads, and torch would wait for them for ever.
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=lambda: torch.set_num_threads(1))
 
 
 def fits_core(*tensors: Tensor) -> bool:
@@ -29,8 +36,13 @@ def untraced(function: Callable[..., Tensor], *arguments: object) -> Tensor:
     return function(*arguments)
 
 
-def runner() -> _core.Runner:
-    return _core.Runner(_core_threads.get() or torch.get_num_threads(), None)
+def core_running() -> AbstractContextManager[_core.Runner]:
+    return running(_core_threads.get() or _default_threads())
+
+
+def _default_threads() -> int:
+    """torch's own setting, which knows nothing of CPU quotas."""
+    return min(torch.get_num_threads(), n_cores())
 
 
 @contextmanager
@@ -41,7 +53,7 @@ def using_threads(n_threads: int | None) -> Iterator[None]:
     """
     before = torch.get_num_threads()
     token = _core_threads.set(
-        optional_count("n_threads", n_threads) or _core_threads.get() or before
+        optional_count("n_threads", n_threads) or _core_threads.get() or _default_threads()
     )
     torch.set_num_threads(1)
     try:

@@ -4,6 +4,7 @@ use super::Block;
 use super::transpose::transpose_words;
 use crate::Run;
 use crate::error::{Result, reject};
+use crate::run::zeros;
 
 /// Words in one task of a job that streams over a matrix.
 const WORDS_PER_TASK: usize = 1 << 13;
@@ -30,7 +31,7 @@ impl BitMatrix {
         if n_columns == 0 {
             reject!("the data has no columns");
         }
-        let words = vec![0; n_rows * n_columns.div_ceil(64)];
+        let words = zeros(n_rows.saturating_mul(n_columns.div_ceil(64)))?;
         Ok(Self { n_columns, words })
     }
 

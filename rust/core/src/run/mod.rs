@@ -2,12 +2,13 @@
 
 mod memory;
 mod pool;
+mod system;
 mod time_limit;
 
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-pub(crate) use self::memory::{SURELY_FREE, spare_memory};
+pub(crate) use self::memory::{MemoryBudget, SURELY_FREE, check_against, refused, zeros};
 use self::pool::Pool;
 pub(crate) use self::time_limit::TimeLimit;
 use crate::bits::Simd;
@@ -29,8 +30,8 @@ pub struct Progress {
     pub fraction: f64,
 }
 
-/// The threads and vector level of a call, and the means to watch or stop it from another thread.
-/// None of these changes a result.
+/// The threads, memory and vector level of a call, and the means to watch or stop it from another
+/// thread. Threads and vector level change no result.
 ///
 /// ```
 /// use bitlore::basis::{Options, best_basis};
@@ -47,6 +48,7 @@ pub struct Run {
     threads: usize,
     simd: Simd,
     is_muted: bool,
+    memory: Arc<MemoryBudget>,
     shared: Arc<Shared>,
 }
 
@@ -65,6 +67,7 @@ impl Run {
             threads: pool::cores(),
             simd: Simd::from_environment()?,
             is_muted: false,
+            memory: Arc::new(MemoryBudget::new(None)),
             shared: Arc::default(),
         })
     }
@@ -81,6 +84,17 @@ impl Run {
     /// Uses this vector level.
     pub fn with_simd(self, simd: Simd) -> Self {
         Self { simd, ..self }
+    }
+
+    /// Lets a call take this many bytes for its tables or its result. By default, that is half of
+    /// the memory that the process can still get and that no other run has claimed.
+    pub fn with_memory_limit(self, bytes: usize) -> Self {
+        Self { memory: Arc::new(MemoryBudget::new(Some(bytes))), ..self }
+    }
+
+    /// The bytes that a call may take now.
+    pub fn memory_limit(&self) -> usize {
+        self.memory.limit_for(usize::MAX)
     }
 
     /// The most threads that a call uses.
@@ -109,12 +123,20 @@ impl Run {
 
     /// This run on fewer threads. With one, work stays on the thread that starts it.
     pub(crate) fn narrowed(&self, threads: usize) -> Self {
-        Self { threads: self.threads.min(threads), shared: self.shared.clone(), ..*self }
+        Self { threads: self.threads.min(threads), ..self.linked() }
     }
 
     /// This run for the steps of a larger job, which reports its own progress.
     pub(crate) fn muted(&self) -> Self {
-        Self { is_muted: true, shared: self.shared.clone(), ..*self }
+        Self { is_muted: true, ..self.linked() }
+    }
+
+    fn linked(&self) -> Self {
+        Self { memory: self.memory.clone(), shared: self.shared.clone(), ..*self }
+    }
+
+    pub(crate) fn memory(&self) -> &Arc<MemoryBudget> {
+        &self.memory
     }
 
     #[inline]

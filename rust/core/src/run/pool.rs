@@ -1,7 +1,7 @@
 //! Thread pools that keep working in a forked child.
 
 use std::collections::BTreeMap;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
@@ -12,15 +12,17 @@ use crate::error::{Limit, Remedy, Resource, Result};
 /// neither use nor drop its parent's.
 static POOLS: Mutex<BTreeMap<(u32, usize), Arc<Pool>>> = Mutex::new(BTreeMap::new());
 
-/// The cores that this process may use.
+/// The cores that this process may use: those of its affinity mask, within its cgroups' CPU quotas.
 pub fn cores() -> usize {
     // Cached, since the look-up reads files; not in a `OnceLock`, which a fork can leave locked.
-    static CORES: AtomicUsize = AtomicUsize::new(0);
-    if CORES.load(Relaxed) == 0 {
+    // The high half is the process id, as a forked child may be given other cores.
+    static CORES: AtomicU64 = AtomicU64::new(0);
+    let process = u64::from(std::process::id());
+    if CORES.load(Relaxed) >> 32 != process {
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
-        CORES.store(cores, Relaxed);
+        CORES.store(process << 32 | cores as u64, Relaxed);
     }
-    CORES.load(Relaxed)
+    CORES.load(Relaxed) as u32 as usize
 }
 
 /// More threads than this would only cost memory.

@@ -13,7 +13,7 @@ use crate::Run;
 use crate::error::{Limit, Remedy, Resource, Result, reject};
 use crate::math::random::{Rng, stream};
 use crate::options::options;
-use crate::run::spare_memory;
+use crate::run::zeros;
 
 /// Chains take turns of about so many nanoseconds, so that an early stop leaves draws from each.
 const TURN_COST: f64 = 2e7;
@@ -72,7 +72,7 @@ pub fn sample_into(
     run: &Run,
 ) -> Result<()> {
     *samples = Samples::default();
-    check(target, options)?;
+    check(target, options, run)?;
     let run = &run.narrowed(target.most_threads());
     let moves = &options.moves;
     run.begin("preparing", 1.0);
@@ -98,7 +98,11 @@ pub fn sample_into(
     }
 }
 
-fn check(target: &Target, Options { draws, chains, initial, .. }: &Options) -> Result<()> {
+fn check(
+    target: &Target,
+    Options { draws, chains, initial, .. }: &Options,
+    run: &Run,
+) -> Result<()> {
     if *draws == 0 || *chains == 0 {
         reject!("draws and chains must be at least 1");
     }
@@ -110,16 +114,7 @@ fn check(target: &Target, Options { draws, chains, initial, .. }: &Options) -> R
             .advise(&[Remedy::Other("ask for more draws instead")]));
     }
     let bytes = *draws as f64 * *chains as f64 * (4.0 * target.cardinalities().len() as f64 + 8.0);
-    let limit = spare_memory(bytes as usize);
-    if bytes > limit as f64 {
-        let reason = format!(
-            "the draws would take {bytes:.1e} bytes, and the limit is {limit}, half of what is free"
-        );
-        return Err(Limit::new(Resource::Memory, reason)
-            .needed(bytes)
-            .allowed(limit as f64)
-            .advise(&[Remedy::Other("ask for fewer")]));
-    }
+    run.memory().check(bytes, "the draws", &[Remedy::Other("ask for fewer")])?;
     if initial.len() > 1 && initial.len() != *chains {
         reject!("there are {} initial states for {chains} chains", initial.len());
     }
@@ -150,7 +145,7 @@ fn gather<S: Source>(
     run: &Run,
 ) -> Result<()> {
     let (chains, width) = (sources.len(), target.cardinalities().len());
-    let (mut states, mut log_probs) = (vec![0; chains * draws * width], vec![0.0; chains * draws]);
+    let (mut states, mut log_probs) = (zeros(chains * draws * width)?, zeros(chains * draws)?);
     let mut counts = vec![0; chains];
     let cost = sources.iter().map(S::draw_cost).sum::<f64>() / chains as f64;
     let turn = ((TURN_COST / cost) as usize).clamp(1, draws);

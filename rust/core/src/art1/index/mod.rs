@@ -2,12 +2,14 @@
 
 mod search;
 
+use std::sync::Arc;
+
 use super::rows::CodedRows;
 use super::typical::{Typical, typical_rows};
 use crate::Run;
 use crate::bits::{BitMatrix, Block, PerCounter, Tally, count_shared, ones};
-use crate::error::{Limit, Remedy, Resource, Result, reject};
-use crate::run::spare_memory;
+use crate::error::{Remedy, Result, reject};
+use crate::run::MemoryBudget;
 
 const DROPPED: f32 = -1.0;
 
@@ -18,6 +20,7 @@ pub struct Index {
     tiles: Vec<PrototypeTile>,
     typical: Typical,
     beta: f64,
+    memory: Arc<MemoryBudget>,
 }
 
 struct PrototypeTile {
@@ -41,13 +44,14 @@ impl Index {
             );
         }
         let n_clusters = prototypes.n_rows();
-        check_memory(n_clusters.max(1), n_clusters.max(1), data.width())?;
+        let memory = run.memory().clone();
+        check_memory(&memory, n_clusters.max(1), n_clusters.max(1), data.width())?;
         let typical = run.simd().vectorize(
             #[inline(always)]
             |_| typical_rows(data),
         );
         let sizes = vec![None; n_clusters];
-        let mut index = Self { prototypes, sizes, tiles: Vec::new(), typical, beta };
+        let mut index = Self { prototypes, sizes, tiles: Vec::new(), typical, beta, memory };
         if n_clusters == 0 {
             return Ok(index);
         }
@@ -88,7 +92,7 @@ impl Index {
     pub fn push(&mut self, prototype: &[u64]) -> Result<usize> {
         let cluster = self.sizes.len();
         if cluster.is_multiple_of(Block::BITS) {
-            check_memory(cluster + 1, cluster.max(1), self.prototypes.n_columns())?;
+            check_memory(&self.memory, cluster + 1, cluster.max(1), self.prototypes.n_columns())?;
             self.tiles.push(self.empty_tile());
         }
         self.sizes.push(None);
@@ -142,24 +146,15 @@ impl Index {
 }
 
 /// Refuses to go on unless there is memory for `n_new` more clusters.
-fn check_memory(n_clusters: usize, n_new: usize, width: usize) -> Result<()> {
+fn check_memory(
+    memory: &MemoryBudget,
+    n_clusters: usize,
+    n_new: usize,
+    width: usize,
+) -> Result<()> {
     // By column, by row, and by row for the best pass.
     let wanted = (n_new.next_multiple_of(Block::BITS) + 2 * n_new).saturating_mul(width / 8);
-    let spare = spare_memory(wanted);
-    if wanted > spare {
-        let reason = format!(
-            "{n_clusters} or more clusters of {width} bits need {} MB, and the limit is half of the \
-             free memory, {} MB",
-            wanted >> 20,
-            spare >> 20
-        );
-        return Err(Limit::new(Resource::Memory, reason)
-            .needed(wanted as f64)
-            .allowed(spare as f64)
-            .advise(&[
-                Remedy::Other("lower the vigilance"),
-                Remedy::Other("drop unused columns"),
-            ]));
-    }
-    Ok(())
+    let what = format!("{n_clusters} or more clusters of {width} bits");
+    let remedies = [Remedy::Other("lower the vigilance"), Remedy::Other("drop unused columns")];
+    memory.check(wanted as f64, &what, &remedies)
 }

@@ -4,12 +4,13 @@ use rand::{RngExt, SeedableRng};
 
 use super::planner::Plan;
 use crate::Run;
-use crate::error::Result;
+use crate::error::{Remedy, Result};
 use crate::graph::Problem;
 use crate::infer::program::{Choice, Domain, Sweep};
 use crate::infer::tree::Role;
 use crate::math::random::Rng;
 use crate::math::strides::{axis, offsets, stride_of};
+use crate::run::{refused, zeros};
 
 /// Draws that share a random stream and a thread.
 const DRAWS_PER_TASK: usize = 1 << 12;
@@ -72,7 +73,11 @@ impl Plan {
     pub fn draw(&self, rows: &mut [u32], width: usize, seed: u64, run: &Run) -> Result<bool> {
         let mut log_masses = vec![0.0];
         if self.cost.slices > 1 {
-            self.limits.check_result(16.0 * self.cost.slices as f64, "the masses of the slices")?;
+            self.limits.check_result(
+                16.0 * self.cost.slices as f64,
+                "the masses of the slices",
+                run,
+            )?;
             let masses = self.for_slices(1, run, |slices, workspace, run| {
                 let mass =
                     |slice| self.sweep(slice, &[], true, workspace, run, |sweep| sweep.log_mass);
@@ -85,11 +90,12 @@ impl Plan {
         }
         let mut streams = Rng::seed_from_u64(seed);
         accumulate(&mut log_masses, Domain::Logs);
-        let mut rows: Vec<_> = rows
-            .chunks_exact_mut(width)
-            .map(|row| (pick(&log_masses, &mut streams), row))
-            .collect();
-        rows.sort_by_key(|row| row.0);
+        let (cells, mut rows) = (rows.chunks_exact_mut(width), Vec::new());
+        rows.try_reserve_exact(cells.len())
+            .map_err(|_| refused(24.0 * cells.len() as f64, Remedy::Other("ask for less")))?;
+        rows.extend(cells.map(|row| (pick(&log_masses, &mut streams), row)));
+        // A stable sort would take as much memory again.
+        rows.sort_unstable_by_key(|(slice, row)| (*slice, row.as_ptr()));
         run.begin("drawing", rows.len() as f64);
         for rows in rows.chunk_by_mut(|a, b| a.0 == b.0) {
             let (slice, cost) =
@@ -120,8 +126,9 @@ impl Plan {
         run: &Run,
     ) -> Result<()> {
         let first_row = self.slice_row(slice);
-        let mut draws = first_row.repeat(rows.len());
         let n = first_row.len();
+        let mut draws = zeros(n * rows.len())?;
+        draws.chunks_exact_mut(n.max(1)).for_each(|draw| draw.copy_from_slice(&first_row));
         let (mut starts, mut cumulative) = (Vec::new(), Vec::new());
         for choice in self.program.choices.iter().rev() {
             let options = Alternatives::new(choice, sweep, &self.problem);

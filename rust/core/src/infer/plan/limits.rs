@@ -2,13 +2,13 @@
 
 use crate::error::{Error, Limit, Remedy, Resource, Result};
 use crate::infer::cost;
-use crate::run::{SURELY_FREE, TimeLimit, spare_memory};
+use crate::run::{Run, SURELY_FREE, TimeLimit, check_against};
 
 pub const REMEDIES: &[Remedy] = &[Remedy::Sample, Remedy::Other("observe more variables")];
 
 #[derive(Clone, Copy)]
 pub struct Limits {
-    /// Bytes of tables, or by default half of what is free.
+    /// Bytes of tables, or by default the run's limit.
     pub memory: Option<usize>,
     pub time: TimeLimit,
 }
@@ -20,23 +20,14 @@ impl Limits {
     }
 
     /// The memory limit, or one that is at least `wanted`.
-    pub fn memory_for(self, wanted: usize) -> usize {
-        self.memory.unwrap_or_else(|| spare_memory(wanted))
+    pub fn memory_for(self, wanted: usize, run: &Run) -> usize {
+        self.memory.unwrap_or_else(|| run.memory().limit_for(wanted))
     }
 
     /// Refuses a result that is itself larger than the limit. Returns that limit.
-    pub fn check_result(self, bytes: f64, what: &str) -> Result<usize> {
-        let limit = self.memory_for(bytes as usize).max(SURELY_FREE);
-        match bytes <= limit as f64 {
-            true => Ok(limit),
-            false => Err(Limit::new(
-                Resource::Memory,
-                format!("{what} would take {bytes:.1e} bytes, and the limit is {limit}"),
-            )
-            .needed(bytes)
-            .allowed(limit as f64)
-            .advise(&[Remedy::Other("ask for less"), Remedy::MoreMemory])),
-        }
+    pub fn check_result(self, bytes: f64, what: &str, run: &Run) -> Result<usize> {
+        let limit = self.memory_for(bytes as usize, run).max(SURELY_FREE);
+        check_against(limit, bytes, what, &[Remedy::Other("ask for less")]).map(|()| limit)
     }
 
     pub fn too_wide(self, width: usize, entries: f64) -> Error {

@@ -11,5 +11,6 @@ mod sums;
 
 pub use choices::Assignment;
 pub use limits::Limits;
+pub use order::Elimination;
 pub use planner::{Cost, Hint, Plan};
 pub use sums::{Posterior, read_posterior};

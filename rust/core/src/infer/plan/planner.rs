@@ -78,7 +78,7 @@ impl Plan {
         let may_slice = |variable: usize| roles[variable] == role_to_slice;
         let mut slicing = Slicing::none(&problem, &tree);
         slicing.slice_while_faster(may_slice);
-        let (mut limit, mut remedies) = (None, REMEDIES.to_vec());
+        let mut remedies = REMEDIES.to_vec();
         let (program, limit) = loop {
             run.check()?;
             if slicing.cost() > limits.time.cost() {
@@ -88,16 +88,18 @@ impl Plan {
                 limits.time.check(slicing.cost(), &job, &remedies)?;
             }
             let largest = 8.0 * slicing.largest_table();
-            let mut limit_for = |bytes: usize| match bytes <= SURELY_FREE {
-                true => limits.memory_for(bytes),
-                false => *limit.get_or_insert_with(|| limits.memory_for(bytes)),
-            };
+            let limit_for = |bytes| limits.memory_for(bytes, run);
             if largest <= limit_for(largest as usize) as f64 {
                 let compile = |region_size| {
                     Program::new(&problem, &roles, &tree, &slicing.variables, goal, region_size)
                 };
+                let at_once = run.threads().min(slicing.n_slices() as usize);
+                let wanted = |program: &Program| program.peak_memory().saturating_mul(at_once);
                 let program = compile(None);
-                let limit = limit_for(program.peak_memory().saturating_mul(run.threads()));
+                let limit = match program.peak_memory().saturating_mul(run.threads()) {
+                    bytes @ ..=SURELY_FREE => limit_for(bytes),
+                    _ => limit_for(usize::MAX),
+                };
                 // Computing tables twice costs a third more, which is far less than most slices do.
                 let region_sizes = [4, 8, 16].map(|parts| limit / size_of::<f64>() / parts);
                 let frugal = region_sizes
@@ -108,12 +110,15 @@ impl Plan {
                     .chain(frugal)
                     .find(|program| program.peak_memory() <= limit)
                 {
-                    break (program, limit);
+                    // Asking again claims the memory, unless a run beside this one just has.
+                    if program.peak_memory() <= limit_for(limit.min(wanted(&program))) {
+                        break (program, limit);
+                    }
                 }
             }
             remedies = [REMEDIES, &[Remedy::MoreMemory]].concat();
             if !slicing.slice_for_memory(may_slice) || slicing.n_slices() > MAX_SLICES {
-                let bytes = limits.memory_for(usize::MAX);
+                let bytes = limits.memory_for(usize::MAX, run);
                 let reason =
                     format!("exact inference at width {width} cannot be cut to fit {bytes} bytes");
                 return Err(Limit::new(Resource::Memory, reason)

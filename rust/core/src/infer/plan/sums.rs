@@ -9,7 +9,7 @@ use crate::error::Result;
 use crate::infer::program::{Domain, Goal, Sweep, Workspace};
 use crate::infer::tree::Role;
 use crate::math::logs::log_add_exp;
-use crate::run::lock;
+use crate::run::{lock, zeros};
 
 /// Up to this much work, logarithms are cheap enough to make even the tiniest probability exact.
 const SMALL_WORK: f64 = 1e5;
@@ -52,19 +52,21 @@ impl Plan {
     /// Without `may_use_logs`, gives `None` in place of a long run on logarithms.
     pub fn posterior_with(&self, may_use_logs: bool, run: &Run) -> Result<Option<Posterior>> {
         let starts = self.problem.state_starts();
-        let empty = self.empty_posterior();
         let posteriors =
-            self.for_slices(empty.probabilities.len(), run, |slices, workspace, run| {
-                let (mut sum, mut next) = (empty.clone(), empty.clone());
+            self.for_slices(self.posterior_length(), run, |slices, workspace, run| {
+                let (mut sum, mut next) = (self.empty_posterior()?, None);
                 for slice in slices {
-                    let read = |sweep: &Sweep| read_posterior(sweep, slice, &starts, &mut next);
+                    // A joint table can be large, so only a second slice with mass gets a copy.
+                    let target = match &mut next {
+                        _ if sum.log_mass == f64::NEG_INFINITY => &mut sum,
+                        Some(next) => next,
+                        None => next.insert(self.empty_posterior()?),
+                    };
+                    let read = |sweep: &Sweep| read_posterior(sweep, slice, &starts, target);
                     if self.sweep(slice, &[], may_use_logs, workspace, run, read)?.is_none() {
                         return Ok(None);
                     }
-                    match sum.log_mass {
-                        f64::NEG_INFINITY => std::mem::swap(&mut sum, &mut next),
-                        _ => sum.add(&next),
-                    }
+                    next.iter().for_each(|next| sum.add(next));
                 }
                 Ok(Some(sum))
             })?;
@@ -78,16 +80,16 @@ impl Plan {
             .and_then(|posteriors| posteriors.into_iter().reduce(add)))
     }
 
-    pub fn empty_posterior(&self) -> Posterior {
-        let length = match self.program.goal {
+    fn posterior_length(&self) -> usize {
+        match self.program.goal {
             Goal::Marginals => self.problem.sizes().iter().sum(),
             _ => self.program.slots[self.program.root].range.len(),
-        };
-        Posterior {
-            log_mass: f64::NEG_INFINITY,
-            probabilities: vec![0.0; length],
-            has_exact_zeros: false,
         }
+    }
+
+    pub fn empty_posterior(&self) -> Result<Posterior> {
+        let probabilities = zeros(self.posterior_length())?;
+        Ok(Posterior { log_mass: f64::NEG_INFINITY, probabilities, has_exact_zeros: false })
     }
 
     /// Runs one slice in the fastest domain that gets it right, and reads the result.

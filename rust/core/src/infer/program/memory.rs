@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use memmap2::MmapMut;
 
-use crate::error::{Limit, Remedy, Resource, Result};
+use crate::error::{Remedy, Result};
+use crate::run::refused;
 
 /// Smaller tables are not worth the book-keeping of reuse.
 const MIN_REUSED: usize = 64;
@@ -66,12 +67,8 @@ impl Memory {
         if bytes < HUGE_PAGE / 2 {
             return Ok(Self::Small(vec![0.0; entries]));
         }
-        let map =
-            MmapMut::map_anon(bytes.next_multiple_of(HUGE_PAGE) + HUGE_PAGE).map_err(|error| {
-                Limit::new(Resource::Memory, format!("cannot get {bytes} bytes ({error})"))
-                    .needed(bytes as f64)
-                    .advise(&[Remedy::LessMemory])
-            })?;
+        let map = MmapMut::map_anon(bytes.next_multiple_of(HUGE_PAGE) + HUGE_PAGE)
+            .map_err(|_| refused(bytes as f64, Remedy::LessMemory))?;
         // This is only advice, which a system may decline.
         #[cfg(target_os = "linux")]
         let _ = map.advise(memmap2::Advice::HugePage);

@@ -10,6 +10,7 @@ use crate::error::{Error, Result, reject};
 use crate::graph::Evidence;
 use crate::infer::plan::{Plan, Posterior, read_posterior};
 use crate::infer::program::{Goal, LANES, LaneProgram, Sweep};
+use crate::run::zeros;
 
 /// Fewer sets than this do not repay a plan for the graph without evidence.
 const MIN_SETS_FOR_ONE_PROGRAM: usize = 16;
@@ -43,11 +44,15 @@ impl Inference {
             }
         }
         let width = if with_marginals { self.n_states() } else { 0 };
-        self.limits
-            .check_result(8.0 * sets.len() as f64 * width as f64, "the marginals of this batch")?;
+        self.limits.check_result(
+            8.0 * sets.len() as f64 * width as f64,
+            "the marginals of this batch",
+            run,
+        )?;
         let mut batch = Batch {
             log_partitions: vec![f64::NEG_INFINITY; sets.len()],
-            probabilities: Array2::zeros((sets.len(), width)),
+            probabilities: Array2::from_shape_vec((sets.len(), width), zeros(sets.len() * width)?)
+                .expect("the size is that of the shape"),
             starts: self.state_starts.clone(),
         };
         let (query, goal) = if with_marginals {
@@ -155,7 +160,7 @@ fn answer_by_one_program(
 ) -> Result<()> {
     let (problem, starts) = (&plan.problem, plan.problem.state_starts());
     let (mut observed, mut posterior) =
-        (vec![[None; LANES]; problem.variables.len()], plan.empty_posterior());
+        (vec![[None; LANES]; problem.variables.len()], plan.empty_posterior()?);
     let mut lanes = lanes.map(|lanes| (lanes, lanes.sweep()));
     for (group, sets) in sets.chunks(LANES).enumerate() {
         run.check()?;

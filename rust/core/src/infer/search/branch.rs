@@ -191,8 +191,11 @@ impl BranchAndBound<'_> {
     fn hold(&mut self, bytes: usize) -> Result<()> {
         self.held += bytes;
         if self.held > self.allowed {
-            self.allowed =
-                self.limits.check_result(self.held as f64, "branch and bound on this query")?;
+            self.allowed = self.limits.check_result(
+                self.held as f64,
+                "branch and bound on this query",
+                self.run,
+            )?;
         }
         Ok(())
     }
