@@ -5,6 +5,7 @@ from itertools import combinations
 import numpy as np
 import pytest
 from bitlore import FactorGraph, ImpossibleEvidenceError, Inference, InputError, LimitError
+from scipy.special import entr
 
 WET = {"grass": "wet"}
 
@@ -248,3 +249,26 @@ def test_the_certificate_is_withheld_from_a_wrong_explanation():
 def test_bad_evidence(evidence, message, lawn):
     with pytest.raises(InputError, match=message):
         Inference(lawn).marginals(evidence)
+
+
+@pytest.mark.parametrize(("reach", "zeros"), [(1, 0), (3, 0), (2, 0.1)])
+def test_explaining_a_long_model_follows_the_rule(reach, zeros):
+    rng, n = np.random.default_rng(reach), 240
+    sizes = rng.integers(2, 4, n)
+    graph = FactorGraph(sizes.tolist())
+    for at in range(1, n):
+        for other in {at - 1, max(0, at - reach)}:
+            table = rng.random(sizes[[other, at]]) ** 3
+            table[1:] *= rng.random(table[1:].shape) >= zeros
+            graph.add_factor([other, at], table)
+    engine, evidence, left = Inference(graph), {}, set(range(0, n, 2))
+    found = engine.explain(query=sorted(left))
+    for variable, state, entropy in found.steps:
+        marginals = engine.marginals(evidence)
+        entropies = {at: entr(marginals[at]).sum() / np.log(sizes[at]) for at in left}
+        assert [entropies[variable], min(entropies.values())] == pytest.approx([entropy] * 2)
+        assert state == marginals[variable].argmax()
+        evidence[variable] = state
+        left.remove(variable)
+    assert not left
+    assert found.log_value == pytest.approx(engine.log_partition(evidence))

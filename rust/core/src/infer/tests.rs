@@ -211,10 +211,12 @@ proptest! {
     }
 
     #[test]
-    fn an_explanation_follows_its_rule(case in cases(), threshold in proptest::option::of(0.0..1.0)) {
+    fn an_explanation_follows_its_rule(case in cases(), threshold in proptest::option::of(0.0..1.0), is_local: bool) {
         let mut truth = case.enumerate(&case.evidence);
         prop_assume!(truth.log_mass(&[]).is_finite());
         let found = unless_limited!(case, case.engine().explain(&case.evidence, Some(&case.query), threshold, &Run::new().unwrap()));
+        let local = || case.engine().explain_locally(&case.evidence, &case.query, threshold, &Run::new().unwrap()).unwrap();
+        let found = is_local.then(local).flatten().unwrap_or(found);
         let explained: Vec<_> = found.steps.iter().map(|step| step.variable).collect();
         let best = truth.best(&explained);
         let mut open = case.query.clone();

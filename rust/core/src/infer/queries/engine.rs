@@ -14,13 +14,13 @@ use crate::infer::search::{Explanation, MarginalSearch, marginal_map};
 use crate::infer::tree::Role;
 use crate::math::strides::{offsets, starts, stride_of, strides};
 use crate::options::options;
-use crate::run::{TimeLimit, lock};
+use crate::run::{TimeLimit, lock, zeros};
 
 options! {
     /// The limits of an [`Inference`].
     #[derive(Clone, Copy, Debug, PartialEq)]
     pub struct Options {
-        /// The bytes that the tables of a query may take. Default: half of what is free.
+        /// The bytes that the tables of a query may take. Default: the [`Run`]'s limit.
         pub memory_limit: Option<usize> = None,
         /// A query estimated at more hours on one core than this is refused. Default: 24.
         pub max_hours: f64 = TimeLimit::DEFAULT_HOURS,
@@ -131,7 +131,7 @@ impl Inference {
     ) -> Result<ArrayD<f64>> {
         self.marks(variables)?;
         let size = self.graph.table_size(variables)?;
-        self.limits.check_result(8.0 * size as f64, "this joint table")?;
+        self.limits.check_result(8.0 * size as f64, "this joint table", run)?;
         let (plan, posterior) =
             self.posterior(evidence, QueryKind::Joint(variables.to_vec()), run)?;
 
@@ -146,11 +146,13 @@ impl Inference {
         let axes: Vec<Vec<_>> = kept
             .map(|kept| kept.states.iter().map(|state| state * stride(kept.id)).collect())
             .collect();
-        let mut joint = vec![0.0; size];
-        offsets(&axes)
-            .into_iter()
-            .zip(posterior.probabilities)
-            .for_each(|(offset, p)| joint[first + offset] = p);
+        // One list of all offsets would be as large as the table.
+        let (outer, inner) = axes.split_at(axes.len() / 2);
+        let (mut joint, inner) = (zeros(size)?, offsets(inner));
+        let rows = posterior.probabilities.chunks(inner.len());
+        for (start, row) in offsets(outer).into_iter().zip(rows) {
+            inner.iter().zip(row).for_each(|(offset, &p)| joint[first + start + offset] = p);
+        }
         Ok(ArrayD::from_shape_vec(shape, joint).expect("the size is that of the shape"))
     }
 
@@ -184,6 +186,22 @@ impl Inference {
         let best =
             crate::infer::search::branch_and_bound(&problem, None, &is_open, self.limits, run)?;
         complete(best.unwrap(), &problem.fixed, &is_open, evidence)
+    }
+
+    /// [`Self::explain`] by local updates, which small graphs would otherwise never reach.
+    #[cfg(test)]
+    pub(in crate::infer) fn explain_locally(
+        &self,
+        evidence: &Evidence,
+        query: &[usize],
+        threshold: Option<f64>,
+        run: &Run,
+    ) -> Result<Option<Explanation>> {
+        let is_open = self.open(Some(query), evidence)?;
+        let problem = self.reduce_for(&is_open, evidence)?;
+        let cardinalities = self.graph.cardinalities();
+        MarginalSearch { cardinalities, is_open, limits: self.limits }
+            .by_local_updates(&problem, threshold, run)
     }
 
     /// Marginal search: observes the unobserved variable in `query` that has the least entropy at its
@@ -221,12 +239,13 @@ impl Inference {
         run: &Run,
     ) -> Result<Array2<u32>> {
         let width = self.graph.cardinalities().len();
-        self.limits.check_result(n as f64 * (4.0 * width as f64 + 24.0), "these draws")?;
+        self.limits.check_result(n as f64 * (4.0 * width as f64 + 24.0), "these draws", run)?;
         let plan =
             self.plan(evidence, QueryKind::Samples, run)?.ok_or_else(|| evidence.impossible())?;
         let mut row = vec![0; width];
         self.own_fixed(&plan.problem).for_each(|&(variable, state)| row[variable] = state as u32);
-        let mut rows = row.repeat(n);
+        let mut rows = zeros(n * width)?;
+        rows.chunks_exact_mut(width.max(1)).for_each(|each| each.copy_from_slice(&row));
         match plan.draw(&mut rows, width.max(1), seed, run)? {
             true => Ok(Array2::from_shape_vec((n, width), rows).expect("there are n rows")),
             false => Err(evidence.impossible()),

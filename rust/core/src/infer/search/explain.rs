@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::beliefs::Beliefs;
 use super::subproblem::{Subproblem, Subproblems};
 use crate::Run;
 use crate::error::Result;
@@ -60,31 +61,24 @@ impl MarginalSearch<'_> {
         run: &Run,
     ) -> Result<Option<Explanation>> {
         run.begin("explaining", self.is_open.iter().filter(|&&is_open| is_open).count() as f64);
+        if Beliefs::may_pay(&problem)
+            && let Some(explanation) = self.by_local_updates(&problem, threshold, run)?
+        {
+            return Ok(Some(explanation));
+        }
         let parts = Subproblems::new(problem, None, |_| true, self.limits, &run.muted())?;
-        // The steps' masses are kept apart from the total, whose size would blur their comparison.
-        let (log_total, mut log_value) = (parts.log_mass(), 0f64);
-        if log_total == f64::NEG_INFINITY {
+        if parts.log_mass() == f64::NEG_INFINITY {
             return Ok(None);
         }
-        let (mut queue, mut steps, mut best_rival) =
-            (BTreeMap::new(), Vec::new(), f64::NEG_INFINITY);
+        let (mut queue, mut path) = (BTreeMap::new(), Path::new(parts.log_mass(), threshold));
         self.enqueue(parts, &mut queue);
         while let Some((_, Candidate { step, source })) = queue.pop_first() {
-            if threshold.is_some_and(|threshold| step.entropy >= threshold * (1.0 - TIE)) {
+            if !path.accept(step, run)? {
                 break;
             }
-            steps.push(step);
             self.is_open[step.variable] = false;
-            run.advance(1.0);
-            run.check()?;
             let Some((mut part, variable, state)) = source else { continue };
-            // Any other answer first differs at some step, and has at most that runner-up's mass.
-            let others =
-                part.marginal(variable).iter().enumerate().filter(|&(other, _)| other != state);
-            let runner_up = others.fold(0.0, |largest: f64, (_, &p)| largest.max(p));
-            best_rival = best_rival.max(log_value + runner_up.ln());
-            log_value += part.marginal(variable)[state].ln();
-
+            let runner_up = path.weigh(part.marginal(variable), state);
             let has_open = |problem: &Problem| {
                 problem.variables.iter().any(|variable| self.is_open[variable.id])
             };
@@ -101,18 +95,62 @@ impl MarginalSearch<'_> {
                 self.enqueue(parts, &mut queue);
             }
         }
-        let confidence =
-            1.0 - steps.iter().fold(0.0, |largest: f64, step| largest.max(step.entropy));
-        let is_optimal = log_value >= best_rival - TIE * log_value.abs().max(1.0);
-        Ok(Some(Explanation { steps, log_value: log_total + log_value, confidence, is_optimal }))
+        Ok(Some(path.finish()))
     }
 
-    fn enqueue(&self, parts: Subproblems, queue: &mut BTreeMap<(u64, usize), Candidate>) {
-        let key = |variable, entropy: f64| ((entropy / TIE).round() as u64, variable);
+    /// The same search on a long, narrow problem, where a step changes only the marginals nearby.
+    /// `None` if [`Beliefs`] cannot serve the problem.
+    pub fn by_local_updates(
+        &self,
+        problem: &Problem,
+        threshold: Option<f64>,
+        run: &Run,
+    ) -> Result<Option<Explanation>> {
+        let Some(mut beliefs) = Beliefs::new(problem, self.limits, run)? else { return Ok(None) };
+        let mut path = Path::new(beliefs.log_mass, threshold);
+        let mut queue = Tournament::new(self.is_open.len());
+        let mut steps: Vec<_> = (0..self.is_open.len()).map(|id| certain(id, 0)).collect();
+        for &(id, state) in problem.fixed.iter().filter(|fixed| self.is_open[fixed.0]) {
+            steps[id].state = state;
+            queue.set(id, Some(key(id, 0.0)));
+        }
+        let (mut is_open, mut marginal) = (self.is_open.clone(), Vec::new());
+        loop {
+            while let Some(variable) = beliefs.changed.pop() {
+                let id = problem.variables[variable].id;
+                if is_open[id] {
+                    beliefs.marginal(variable, &mut marginal);
+                    steps[id].entropy = entropy(&marginal, self.cardinalities[id]);
+                    queue.set(id, Some(key(id, steps[id].entropy)));
+                }
+            }
+            let Some((_, id)) = queue.first() else { break };
+            let observation = problem.find(id).map(|variable| {
+                beliefs.marginal(variable, &mut marginal);
+                let state = most_probable(&marginal);
+                steps[id].state = problem.variables[variable].states[state];
+                (variable, state)
+            });
+            if !path.accept(steps[id], run)? {
+                break;
+            }
+            is_open[id] = false;
+            queue.set(id, None);
+            if let Some((variable, state)) = observation {
+                path.weigh(&marginal, state);
+                if beliefs.observe(variable, state).is_none() {
+                    return Ok(None);
+                }
+            }
+        }
+        Ok(Some(path.finish()))
+    }
+
+    fn enqueue(&self, parts: Subproblems, queue: &mut BTreeMap<Key, Candidate>) {
         for (variable, state) in parts.fixed.into_iter().filter(|fixed| self.is_open[fixed.0]) {
             queue.insert(
                 key(variable, 0.0),
-                Candidate { step: ExplanationStep { variable, state, entropy: 0.0 }, source: None },
+                Candidate { step: certain(variable, state), source: None },
             );
         }
         for part in parts.parts {
@@ -130,9 +168,7 @@ impl MarginalSearch<'_> {
             else {
                 continue;
             };
-            let marginal = part.marginal(index);
-            let largest = marginal.iter().copied().fold(0.0, f64::max);
-            let best = marginal.iter().position(|&p| p >= largest * (1.0 - TIE)).unwrap_or(0);
+            let best = most_probable(part.marginal(index));
             let step = ExplanationStep {
                 variable,
                 state: part.problem.variables[index].states[best],
@@ -144,6 +180,89 @@ impl MarginalSearch<'_> {
             );
         }
     }
+}
+
+/// The steps so far.
+struct Path {
+    steps: Vec<ExplanationStep>,
+    threshold: Option<f64>,
+    /// The steps' masses are kept apart from the total, whose size would blur their comparison.
+    log_total: f64,
+    log_value: f64,
+    best_rival: f64,
+}
+
+impl Path {
+    fn new(log_total: f64, threshold: Option<f64>) -> Self {
+        let best_rival = f64::NEG_INFINITY;
+        Self { steps: Vec::new(), threshold, log_total, log_value: 0.0, best_rival }
+    }
+
+    /// Takes a step, unless its entropy ends the search.
+    fn accept(&mut self, step: ExplanationStep, run: &Run) -> Result<bool> {
+        if self.threshold.is_some_and(|threshold| step.entropy >= threshold * (1.0 - TIE)) {
+            return Ok(false);
+        }
+        self.steps.push(step);
+        run.advance(1.0);
+        run.check().map(|()| true)
+    }
+
+    /// Counts the last step's probability, and returns that of its runner-up.
+    fn weigh(&mut self, marginal: &[f64], state: usize) -> f64 {
+        // Any other answer first differs at some step, and has at most that runner-up's mass.
+        let others = marginal.iter().enumerate().filter(|&(other, _)| other != state);
+        let runner_up = others.fold(0.0, |largest: f64, (_, &p)| largest.max(p));
+        self.best_rival = self.best_rival.max(self.log_value + runner_up.ln());
+        self.log_value += marginal[state].ln();
+        runner_up
+    }
+
+    fn finish(self) -> Explanation {
+        let Self { steps, log_total, log_value, best_rival, .. } = self;
+        let confidence =
+            1.0 - steps.iter().fold(0.0, |largest: f64, step| largest.max(step.entropy));
+        let is_optimal = log_value >= best_rival - TIE * log_value.abs().max(1.0);
+        Explanation { steps, log_value: log_total + log_value, confidence, is_optimal }
+    }
+}
+
+/// The least of some keys that often change. Each node holds the lesser of its two children.
+struct Tournament(Vec<Key>);
+
+impl Tournament {
+    const ABSENT: Key = (u64::MAX, 0);
+
+    fn new(n: usize) -> Self {
+        Self(vec![Self::ABSENT; 2 * n.max(1)])
+    }
+
+    fn first(&self) -> Option<Key> {
+        Some(self.0[1]).filter(|&key| key != Self::ABSENT)
+    }
+
+    fn set(&mut self, index: usize, key: Option<Key>) {
+        let (mut node, mut key) = (self.0.len() / 2 + index, key.unwrap_or(Self::ABSENT));
+        while node > 0 && std::mem::replace(&mut self.0[node], key) != key {
+            (node, key) = (node / 2, key.min(self.0[node ^ 1]));
+        }
+    }
+}
+
+/// Steps go by entropy, and then by variable.
+type Key = (u64, usize);
+
+fn key(variable: usize, entropy: f64) -> Key {
+    ((entropy / TIE).round() as u64, variable)
+}
+
+fn certain(variable: usize, state: usize) -> ExplanationStep {
+    ExplanationStep { variable, state, entropy: 0.0 }
+}
+
+fn most_probable(marginal: &[f64]) -> usize {
+    let largest = marginal.iter().copied().fold(0.0, f64::max);
+    marginal.iter().position(|&p| p >= largest * (1.0 - TIE)).unwrap_or(0)
 }
 
 fn entropy(probabilities: &[f64], n_states: usize) -> f64 {

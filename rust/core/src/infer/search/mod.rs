@@ -1,5 +1,6 @@
 //! The two searches for marginal MAP, which observe one variable after another.
 
+mod beliefs;
 mod branch;
 mod explain;
 mod subproblem;
