@@ -1,4 +1,6 @@
+import multiprocessing
 import pickle
+import sys
 from pathlib import Path
 
 import bitlore
@@ -100,6 +102,7 @@ def test_every_kind_of_table_gives_the_same_model(table):
         whole.astype(np.uint8)[:, ::-1].copy()[:, ::-1],
         np.asfortranarray(whole, ">u2"),
         whole.tolist(),
+        whole * 1.0,
         torch.tensor(whole),
         sparse.csr_array(whole),
         pd.DataFrame(whole, columns=names, dtype="Int64"),
@@ -109,6 +112,18 @@ def test_every_kind_of_table_gives_the_same_model(table):
     assert np.array_equal(quick(scale=4).fit(whole * 1.0, y).predict_proba(whole), expected)
     moved = whole * [1, 2, 4, 8, 16] - 7.0
     assert np.array_equal(quick(scale="columns").fit(moved, y).predict_proba(moved), expected)
+
+
+def test_the_scale_of_training_holds_for_floats_and_gaps(table, digits, trained):
+    whole, y = (table[0] * 4).round().astype(np.int64), table[1]
+    gappy = np.where(np.eye(*whole.shape), np.nan, whole)
+    model, fixed = quick().fit(gappy, y), quick(scale=4).fit(gappy, y)
+    for row in ([1, 0, 1, 0, 0], [1.0, 0, 1, 0, 0], [1, 0, np.nan, 0, 0], [2.5, 0, 1, 0, 0]):
+        assert np.array_equal(model.predict_proba([row]), fixed.predict_proba([row]))
+    with pytest.warns(bitlore.InputWarning, match="divided by 4"):
+        assert np.array_equal(model.predict_proba(whole / 4), fixed.predict_proba(whole / 4))
+    for images in (digits[1] * 1.0, digits[1] / 16):
+        assert np.array_equal(trained.predict_proba(images), trained.predict_proba(digits[1]))
 
 
 def test_frames_keep_their_names_and_their_gaps(table):
@@ -266,8 +281,8 @@ def test_bad_training_input(X, y, parameters, message):
 def test_bad_input_to_a_trained_model(digits, trained):
     for X, message in [
         (digits[1].reshape(-1, 64), r"shaped \(n, 8, 8\)"),
-        (digits[1] * 15, r"whole numbers must lie in \[0, 16\]"),
-        (digits[1] * 1.0, r"floats must lie in \[0, 1\]"),
+        (digits[1] * 15, r"must lie in \[0, 16\]"),
+        (digits[1] * 1.5, r"must lie in \[0, 16\]"),
     ]:
         with pytest.raises(InputError, match=message):
             trained.predict(X)
@@ -278,3 +293,22 @@ def test_bad_input_to_a_trained_model(digits, trained):
 @parametrize_with_checks([quick(10, chi=4, scale="columns")])
 def test_scikit_learns_checks(estimator, check):
     check(estimator)
+
+
+@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+@pytest.mark.skipif(sys.platform != "linux", reason="needs fork")
+def test_a_forked_child_fits_loads_and_calls_a_network(tmp_path):
+    X, y = np.random.default_rng(0).random((8, 16, 16)), np.arange(8) % 2
+
+    def work():
+        quick(1).fit(X, y).save(tmp_path / "model")
+        bitlore.load(tmp_path / "model").network_(torch.rand(200, 16, 16)).sum().backward()
+
+    # This starts torch's threads, which the child then lacks.
+    torch.set_num_threads(2)
+    work()
+    child = multiprocessing.get_context("fork").Process(target=work)
+    child.start()
+    child.join(60)
+    child.kill()
+    assert child.exitcode == 0

@@ -44,8 +44,8 @@ class BTNClassifier(Saved, ClassifierMixin, BaseEstimator):  # type: ignore[misc
         device: "auto" is CUDA where there is a GPU.
         network: "btn1" or "btn2" for images, "tree" for rows; "auto" is "btn1" or "tree".
         d, chi, init, edges: As for `bitlore.btn.Network`.
-        scale: With "auto", floats must lie in [0, 1], and whole numbers are divided by the
-            training set's maximum. A number divides all values. "columns" maps each feature's
+        scale: With "auto", a training set of whole numbers sets the scale by its maximum, and any
+            other must lie in [0, 1]. A number divides all values. "columns" maps each feature's
             training range to [0, 1], and clips later values.
         optimizer: "adam" or "rotation".
         schedule: "linear" (a warm-up, then down to 0) or "constant".
@@ -59,7 +59,7 @@ class BTNClassifier(Saved, ClassifierMixin, BaseEstimator):  # type: ignore[misc
         validation_fraction: The share held out to calibrate `predict_proba` and fill `history_`.
         checkpoint: A file that is written after each epoch, and from which `fit` resumes.
         compile: Train through `torch.compile`, which needs a compiler.
-        n_threads: By default, torch's own setting.
+        n_threads: By default, torch's own setting, within any CPU quota.
 
     Attributes:
         classes_: The labels, in the order of the probabilities.
@@ -124,7 +124,8 @@ class BTNClassifier(Saved, ClassifierMixin, BaseEstimator):  # type: ignore[misc
         shape = inputs.values.shape
         classes, labels = classes_of(y, shape[0])
         recipe, seed = resolve_recipe(self.get_params(), shape), draw_seed(self.random_state)
-        network = recipe.build(shape[1:], len(classes), seeded(seed, 0))
+        with using_threads(1):
+            network = recipe.build(shape[1:], len(classes), seeded(seed, 0))
         scaling = Scaling.fit(inputs, self.scale)
         model = fitting.Model(recipe, seed, inputs.names, classes, scaling, network)
         if self.checkpoint is not None:
@@ -263,4 +264,5 @@ class BTNClassifier(Saved, ClassifierMixin, BaseEstimator):  # type: ignore[misc
         parameters = state["parameters"]
         if isinstance(parameters["chi"], list):
             parameters["chi"] = tuple(parameters["chi"])
-        return cls(**parameters)._adopt(fitting.Model.from_state(state["model"]))
+        with using_threads(1):
+            return cls(**parameters)._adopt(fitting.Model.from_state(state["model"]))

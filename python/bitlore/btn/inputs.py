@@ -18,6 +18,7 @@ from bitlore.data.encoding import as_numbers
 from bitlore.data.labels import encode_labels
 
 _OTHER_WIDTH = other_width("BTNClassifier")
+_CELLS_AT_ONCE = 1 << 18
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,6 @@ class Inputs:
     """Numbers as bytes, or as single-precision floats with NaN where one is missing."""
 
     values: NDArray[Any]
-    is_whole: bool
     names: tuple[str, ...] | None = None
     # Where a row's nth value stands in its file.
     locate: Callable[[int, int], str] | None = None
@@ -44,12 +44,9 @@ class Inputs:
         if data.array is not None:
             inputs = cls._of_array(data.array)
         else:
-            numbers = as_numbers(data)
-            is_whole = not any(isinstance(n, float) for each in numbers for n in each)
             with np.errstate(over="ignore"):
-                inputs = cls(data.look_up(numbers, np.float32, None), is_whole)
-        is_whole = inputs.is_whole or _has_whole_columns(X)
-        return cls(inputs.values, is_whole, data.names if is_named else None, data.locate)
+                inputs = cls(data.look_up(as_numbers(data), np.float32, None))
+        return cls(inputs.values, data.names if is_named else None, data.locate)
 
     @classmethod
     def _of_array(cls, X: Table) -> Self:
@@ -61,12 +58,11 @@ class Inputs:
                 f"X must be shaped (n, features) or (n, height, width), not {values.shape}. "
                 "Reshape your data"
             )
-        is_whole = values.dtype.kind in "biu"
         if np.ma.is_masked(X):
             values = np.where(X.mask, np.float32("nan"), values)
         dtype = np.uint8 if values.dtype in (np.uint8, np.bool_) else np.float32
         with np.errstate(over="ignore"):
-            return cls(np.require(values, dtype, ["C", "W"]), is_whole)
+            return cls(np.require(values, dtype, ["C", "W"]))
 
     def as_images(self, shape: tuple[int, ...]) -> Self:
         check_image_shape(shape, self.values[0].size)
@@ -81,6 +77,13 @@ class Inputs:
             raise InputError(_OTHER_WIDTH.format(found=found[1], wanted=shape[0]))
         wanted = ", ".join(map(str, ("n", *shape)))
         raise InputError(f"X must be shaped ({wanted}) as in training, not {found}")
+
+    def are_whole(self) -> bool:
+        """Whether no known value has a fraction. The type cannot say, as one gap makes it float."""
+        if self.values.dtype == np.uint8:
+            return True
+        parts = np.array_split(self.values.ravel(), 1 + self.values.size // _CELLS_AT_ONCE)
+        return not any((np.floor(part) < part).any() for part in parts)
 
     def extremes(self, axis: int | None = None) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
         """The least and the largest known values, or NaN if none is known."""
@@ -107,9 +110,3 @@ def classes_of(y: ArrayLike, n_rows: int) -> tuple[NDArray[Any], NDArray[np.intp
     if len(classes) < 2:
         raise InputError("y holds only one class, and a classifier needs two")
     return classes, indices
-
-
-def _has_whole_columns(X: Table) -> bool:
-    """Whether a frame holds whole numbers, which become floats in an array if one is missing."""
-    names = [str(dtype).lower() for dtype in X.dtypes] if hasattr(X, "dtypes") else []
-    return bool(names) and all(name.startswith(("int", "uint", "bool")) for name in names)

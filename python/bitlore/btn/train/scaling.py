@@ -1,5 +1,6 @@
 """Bringing inputs into [0, 1], and refusing those that lie outside their range."""
 
+import warnings
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -9,7 +10,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from bitlore._base.arguments import positive_number
-from bitlore._base.errors import InputError
+from bitlore._base.errors import InputError, InputWarning
 from bitlore.btn.inputs import Inputs
 
 # Scalers such as scikit-learn's overshoot their range by rounding.
@@ -54,7 +55,7 @@ class Scaling:
         if not isinstance(scale, str):
             return cls("fixed", zero, np.array(positive_number("scale", scale), np.float32))
         if scale == "auto":
-            most = np.fmax(inputs.extremes()[1], 1) if inputs.is_whole else 1
+            most = np.fmax(inputs.extremes()[1], 1) if inputs.are_whole() else 1
             return cls(scale, zero, np.array(most, np.float32))
         if scale != "columns":
             raise InputError(f"scale must be 'auto', 'columns' or a number, not {scale!r}")
@@ -63,14 +64,23 @@ class Scaling:
         return cls(scale, low, np.where(high > low, high, np.float32("inf")))
 
     def apply(self, inputs: Inputs, device: torch.device) -> Rows:
-        high = self.high if inputs.is_whole or self.kind != "auto" else np.ones_like(self.high)
-        (least, most), values = inputs.extremes(), inputs.values
+        (least, most), values, high = inputs.extremes(), inputs.values, self.high
+        if self.kind == "auto" and most <= 1 + _SLACK < high and not inputs.are_whole():
+            if values.ndim == 3:
+                # By custom, the pixels of an image are either whole numbers or shares of white.
+                high = np.ones_like(high)
+            else:
+                message = (
+                    f"these values lie in [0, 1], and are divided by {high:g} like those of "
+                    "training; pass them in the units of training"
+                )
+                warnings.warn(message, InputWarning, stacklevel=2)
         if np.isinf([least, most]).any():
             inputs.refuse(np.isinf(values), "values must be finite, or NaN where missing")
         if self.kind != "columns" and (least < -_SLACK or most > high * (1 + _SLACK)):
             inputs.refuse(
                 (values < -_SLACK) | (values > high * (1 + _SLACK)),
-                f"{'whole numbers' if inputs.is_whole else 'floats'} must lie in [0, {high:g}]; "
+                f"values must lie in [0, {high:g}]; "
                 "rescale them, or train with scale set to their upper limit or to 'columns'",
             )
         arrays = (values, np.array(self.low), np.array(high - self.low))
