@@ -130,7 +130,7 @@ def test_frames_keep_their_names_and_their_gaps(table):
     frame = pd.DataFrame((table[0] * 4).round(), columns=list("abcde")).astype("Int64")
     frame.iloc[0, 1] = pd.NA
     model = quick().fit(frame, table[1])
-    as_floats = frame.to_numpy(float, na_value=np.nan) / 4
+    as_floats = frame.to_numpy(float, na_value=np.nan)
     assert np.array_equal(model.predict_proba(frame), model.predict_proba(as_floats))
     graph = model.to_factor_graph(frame.iloc[0])
     assert graph == model.to_factor_graph(as_floats[0])

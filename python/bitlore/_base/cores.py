@@ -16,6 +16,15 @@ def n_cores() -> int:
         return Runner(None, None, None).n_threads()
 
 
+def n_bound_cores() -> int:
+    """The cores to which OpenMP may have bound this thread, or 0."""
+    return len(os.sched_getaffinity(0)) if _may_be_bound() else 0
+
+
+def _may_be_bound() -> bool:
+    return hasattr(os, "sched_setaffinity") and any(map(os.getenv, _BINDING_VARIABLES))
+
+
 @contextmanager
 def unpinned() -> Iterator[None]:
     """Free this thread, for the block, from the core to which OpenMP has bound it.
@@ -23,7 +32,7 @@ def unpinned() -> Iterator[None]:
     Asked to bind its threads, OpenMP binds the one that loads it, as scikit-learn and torch do on
     import. Every thread that this one starts would be held to the same core.
     """
-    if not (hasattr(os, "sched_setaffinity") and any(map(os.getenv, _BINDING_VARIABLES))):
+    if not _may_be_bound():
         yield
         return
     own = frozenset(os.sched_getaffinity(0))

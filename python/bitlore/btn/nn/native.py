@@ -12,7 +12,7 @@ from torch import Tensor
 
 from bitlore import _core
 from bitlore._base.arguments import optional_count
-from bitlore._base.cores import n_cores
+from bitlore._base.cores import n_bound_cores, n_cores
 from bitlore._base.running import running
 
 _core_threads: ContextVar[int | None] = ContextVar("core_threads", default=None)
@@ -42,7 +42,10 @@ def core_running() -> AbstractContextManager[_core.Runner]:
 
 def _default_threads() -> int:
     """torch's own setting, which knows nothing of CPU quotas."""
-    return min(torch.get_num_threads(), n_cores())
+    own, most = torch.get_num_threads(), n_cores()
+    # Loaded by a thread that OpenMP had bound, torch saw only that thread's core.
+    is_misled = own <= n_bound_cores() < most and not os.getenv("OMP_NUM_THREADS")
+    return most if is_misled else min(own, most)
 
 
 @contextmanager
