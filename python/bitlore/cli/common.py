@@ -13,6 +13,7 @@ from bitlore._base import ledger
 from bitlore._base.arguments import DEFAULT_MAX_HOURS
 from bitlore._base.destinations import STDOUT, check_folder, check_replaceable, stream_of
 from bitlore._base.errors import InputError
+from bitlore._base.memory import byte_count
 
 # What gets one line of explanation, and no traceback.
 REPORTED_ERRORS = (bitlore.BitloreError, OSError, ModuleNotFoundError, MemoryError)
@@ -57,8 +58,11 @@ def describe(error: Exception) -> str:
     return str(error) or type(error).__name__
 
 
-def n_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+def size(text: str) -> int:
+    try:
+        return byte_count("the limit", text)
+    except InputError:
+        raise ArgumentTypeError(f"expected bytes, such as 500M or 2G, not {text!r}") from None
 
 
 def count(text: str) -> int:
@@ -77,6 +81,9 @@ def add_shared_options(parser: ArgumentParser, *, has_plot: bool = True) -> None
     group = parser.add_argument_group("shared options")
     group.add_argument("--json", action="store_true", help="print one JSON object, not a table")
     group.add_argument("--threads", type=count, metavar="T", help="default: all cores")
+    group.add_argument(
+        "--memory-limit", type=size, metavar="BYTES", help="default: half of what is free"
+    )
     group.add_argument("--seed", type=int, help="for methods that draw random numbers")
     group.add_argument("--quiet", action="store_true", help="no progress bar and no messages")
     parser.set_defaults(plot=None)

@@ -1,7 +1,6 @@
 """The options that the commands on graphical models share."""
 
-import re
-from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import nullcontext
 from itertools import islice
@@ -17,12 +16,6 @@ from bitlore.cli.report import SHORT_TABLE_ROWS
 MODEL_HELP = "a UAI, .LG or .bif file; also .gz and .xz"
 
 
-def size(text: str) -> float:
-    if not (match := re.fullmatch(r"(\d+\.?\d*(?:E\d+)?) ?([KMGT]?)B?", text.upper())):
-        raise ArgumentTypeError(f"expected bytes, such as 500M or 2G, not {text!r}")
-    return float(match[1]) * float(1000 ** " KMGT".index(match[2] or " "))
-
-
 def add_evidence_options(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("--evidence", "--evidence_file", type=Path, metavar="FILE", help="observed states, as UAI")
@@ -36,7 +29,6 @@ def add_options(parser: ArgumentParser) -> None:
     add_evidence_options(parser)
     add = parser.add_argument
     add("--query", type=Path, metavar="FILE", help="a list of variables, as UAI")
-    add("--memory-limit", type=size, metavar="BYTES", help="default: half of what is free")
     common.add_time_limit(parser)
     common.add_shared_options(parser)
 
@@ -44,9 +36,7 @@ def add_options(parser: ArgumentParser) -> None:
 def load(options: Namespace) -> tuple[bitlore.Inference, list[dict[int, Any]], list[int] | None]:
     """The engine, each set of evidence by index, and the query."""
     graph, sets = load_graph(options)
-    engine = bitlore.Inference(
-        graph, options.memory_limit, max_hours=options.max_hours, **common.run_options(options)
-    )
+    engine = bitlore.Inference(graph, max_hours=options.max_hours, **common.run_options(options))
     query = bitlore.read_query(options.query) if options.query else None
     with about(options.query):
         graph.indices(query or [])

@@ -13,6 +13,7 @@ from typing import Any
 from bitlore._base import ledger
 from bitlore._base.destinations import check_folder
 from bitlore._base.files import all_or_nothing
+from bitlore._base.memory import memory_limit
 from bitlore._base.text import printable
 from bitlore.cli import common
 
@@ -46,7 +47,7 @@ class Report:
 def run_command(command: ModuleType, options: Namespace) -> Report:
     """Run a command on options that no other run shares, and keep the record of its files."""
     options.notes = []
-    with ledger.recording() as record:
+    with ledger.recording() as record, memory_limit(options.memory_limit):
         if files := command.files(options):
             # For the plan, --json is one more result.
             record.uses_stdout = options.json

@@ -9,7 +9,10 @@ from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
+from bitlore._base.cores import n_cores
 from bitlore._base.errors import InputError
+from bitlore._base.executors import LOST
+from bitlore._base.memory import memory_limit, memory_share
 from bitlore._base.running import reporting
 from bitlore.cli import common
 from bitlore.cli.batch.journal import Journal, opened
@@ -34,6 +37,12 @@ def _add_own_options(parser: ArgumentParser) -> None:
     add("--scheduler", metavar="ADDRESS", help="run on this Dask cluster, not on threads")
     add("--json", action="store_true", help="print one JSON object for each input")
     add("--threads", type=common.count, metavar="T", help="in all, or for each task on a cluster")
+    add(
+        "--memory-limit",
+        type=common.size,
+        metavar="BYTES",
+        help="in all, or for each task on a cluster",
+    )
     add("--quiet", action="store_true", help="no progress bar and no messages")
 
 
@@ -87,7 +96,7 @@ def _row_and_line(future: "Future[Row]", task: Task) -> tuple[Row, str]:
         return row, to_json(row)
     # A worker that dies again and again on one input fails only that input.
     except Exception as error:
-        row = task.failure(f"{type(error).__name__}: {error}")
+        row = task.failure(LOST if future.cancelled() else f"{type(error).__name__}: {error}")
         return row, to_json(row)
 
 
@@ -98,8 +107,10 @@ def _started(tasks: list[Task], options: Namespace) -> Iterator[dict["Future[Row
         yield {}
         return
     stop = threading.Event()
-    with _executor(options, len(tasks)) as (executor, n_threads):
-        work = partial(run_task, n_threads=n_threads, stop=None if options.scheduler else stop)
+    with _executor(options, len(tasks)) as (executor, n_threads, n_bytes):
+        work = partial(
+            run_task, n_threads=n_threads, n_bytes=n_bytes, stop=None if options.scheduler else stop
+        )
         futures = {executor.submit(work, task): task for task in tasks}
         try:
             yield futures
@@ -110,13 +121,15 @@ def _started(tasks: list[Task], options: Namespace) -> Iterator[dict["Future[Row
 
 
 @contextmanager
-def _executor(options: Namespace, n_tasks: int) -> Iterator[tuple[Executor, int]]:
-    """Where to run the tasks, and the threads that each may use."""
+def _executor(options: Namespace, n_tasks: int) -> Iterator[tuple[Executor, int, int | None]]:
+    """Where to run the tasks, and the threads and memory that each may use."""
     if not options.scheduler:
-        n_threads = options.threads or common.n_cores()
+        n_threads = options.threads or n_cores()
         n_workers = min(n_threads, n_tasks)
         with ThreadPoolExecutor(n_workers) as executor:
-            yield executor, n_threads // n_workers
+            with memory_limit(options.memory_limit):
+                n_bytes = memory_share(n_workers)
+            yield executor, n_threads // n_workers, n_bytes
         return
     try:
         from distributed import Client
@@ -128,7 +141,7 @@ def _executor(options: Namespace, n_tasks: int) -> Iterator[tuple[Executor, int]
     except (OSError, ValueError) as error:
         raise InputError(f"no Dask scheduler answers at {options.scheduler}: {error}") from None
     with client:
-        yield client.get_executor(pure=False), options.threads or 1
+        yield client.get_executor(pure=False), options.threads or 1, options.memory_limit
 
 
 def _summarise(rows: list[Row], n_kept: int, journal: Journal, options: Namespace) -> Report:

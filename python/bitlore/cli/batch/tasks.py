@@ -96,7 +96,7 @@ def _digest(value: object) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
 
 
-def run_task(task: Task, n_threads: int, stop: threading.Event | None) -> Row:
+def run_task(task: Task, n_threads: int, n_bytes: int | None, stop: threading.Event | None) -> Row:
     """The object that the command prints with --json, or else what went wrong."""
 
     def watch(stage: str, fraction: float) -> None:
@@ -109,6 +109,7 @@ def run_task(task: Task, n_threads: int, stop: threading.Event | None) -> Row:
 
     options = copy(task.options)
     options.quiet, options.threads, options.progress = True, n_threads, watch
+    options.memory_limit = n_bytes
     try:
         report = run_command(import_module(f"bitlore.cli.{task.command}"), options)
     except common.REPORTED_ERRORS as error:
