@@ -2,7 +2,6 @@
 
 import sys
 from importlib import import_module
-from importlib.abc import Loader, MetaPathFinder
 from importlib.machinery import ModuleSpec
 from types import ModuleType
 
@@ -19,11 +18,15 @@ _MOVED = {
 }
 
 
-class MovedModules(MetaPathFinder, Loader):
+# The base classes in `importlib.abc` would add 6 ms to every start.
+class MovedModules:
     """Imports a module under its former name, and only on demand, since some need torch."""
 
     def find_spec(self, name: str, *_: object) -> ModuleSpec | None:
-        return ModuleSpec(name, self) if name in _MOVED else None
+        return ModuleSpec(name, self) if name in _MOVED else None  # type: ignore[arg-type]
+
+    def create_module(self, spec: ModuleSpec) -> None:
+        return None
 
     def exec_module(self, module: ModuleType) -> None:
         sys.modules[module.__name__] = import_module(_MOVED[module.__name__])

@@ -38,16 +38,20 @@ class Changes:
     finders: list[Callable[[], Iterable[Path]]] = field(default_factory=list)
     is_elsewhere: bool = False
     _streams: list[tuple[int | Path, io.BytesIO]] = field(default_factory=list)
+    _folders: dict[Path, Path] = field(default_factory=dict)
     _new_folders: list[Path] = field(default_factory=list)
 
     @contextmanager
     def stage(self, path: Path) -> Iterator[IO[bytes]]:
-        if (target := stream_of(path)) is not None:
+        # Runs write thousands of small files, so a new name gets no further checks.
+        is_taken, folder = os.path.lexists(path), self._resolved(path.parent)
+        if (is_taken or path.name == "-") and (target := stream_of(path)) is not None:
             self._streams.append((target, buffer := io.BytesIO()))
             yield buffer
             return
-        final = Path(os.path.realpath(path))
-        if not self.elsewhere:
+        final = Path(os.path.realpath(path)) if is_taken and path.is_symlink() else folder / path.name
+        is_replaced = is_taken and not self.elsewhere and final.exists()
+        if is_replaced:
             check_replaceable(path)
             if record := ledger.current():
                 record.check_is_no_input(path)
@@ -59,9 +63,14 @@ class Changes:
                 self._new_folders += [up for up in reversed(final.parents) if not up.exists()]
                 final.parent.mkdir(parents=True, exist_ok=True)
             with temporary.open("xb") as stream:
-                if final.exists() and not self.elsewhere:
+                if is_replaced:
                     _copy_access(final.stat(), temporary)
                 yield stream
+
+    def _resolved(self, folder: Path) -> Path:
+        if folder not in self._folders:
+            self._folders[folder] = Path(os.path.realpath(folder))
+        return self._folders[folder]
 
     def commit(self) -> None:
         is_one_step = len(self.staged) == 1 and not self.finders and not self.elsewhere
@@ -71,8 +80,8 @@ class Changes:
                 record.replaced = record.replaced or self._first_lost(stale, record)
             with uninterrupted():
                 self._swap(stale, needs_backups=not is_one_step)
-        if record:
-            record.written |= {str(final): final.stat().st_size for final in self.staged}
+                if record:
+                    record.written |= {str(final): final.stat().st_size for final in self.staged}
         for target, buffer in self._streams:
             _send(target, buffer.getvalue())
 
@@ -93,7 +102,7 @@ class Changes:
         return []
 
     def _stale(self) -> list[Path]:
-        found = {path.parent.resolve() / path.name for find in self.finders for path in find()}
+        found = {self._resolved(path.parent) / path.name for find in self.finders for path in find()}
         record = ledger.current() or ledger.Ledger()
         stale = [
             p for p in sorted(found - {*self.staged}) if p.is_file() and not record.is_input(p)

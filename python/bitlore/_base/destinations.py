@@ -26,12 +26,14 @@ def stream_of(path: Path) -> int | Path | None:
 
 
 def check_replaceable(path: Path) -> None:
-    if not path.exists():
+    try:
+        mode = path.stat().st_mode
+    except (FileNotFoundError, NotADirectoryError):
         return
-    if not path.is_file():
+    if not stat.S_ISREG(mode):
         raise InputError(f"{path}: cannot be replaced, as it is not a plain file")
     # A rename would get past the protection, and so would the superuser.
-    may_write = path.stat().st_mode & (stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH)
+    may_write = mode & (stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH)
     if not (may_write and os.access(path, os.W_OK)):
         raise InputError(f"{path}: this file is write-protected; choose another name")
 

@@ -53,7 +53,13 @@ def run_command(command: ModuleType, options: Namespace) -> Report:
             record.uses_stdout = options.json
             _plan(files, options)
             record.uses_stdout &= not options.json
-        report: Report = command.run(options)
+        try:
+            report: Report = command.run(options)
+        except KeyboardInterrupt:
+            if not (files and record.written):
+                raise
+            said = f"Results had already been written, such as {next(iter(record.written))}"
+            return Report(messages=[said], status=INTERRUPTED)
     report.notes, report.record = options.notes, record
     if report.values is not None:
         report.values["notes"] = options.notes
