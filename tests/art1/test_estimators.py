@@ -207,6 +207,25 @@ def test_tables_from_files(tmp_path):
         search.best_estimator_.partial_fit([["scales", 4]], ["cat"])
 
 
+def test_class_counts_equal_a_plain_count_and_stay_sparse(tmp_path):
+    rng = np.random.default_rng(0)
+    X, y = rng.random((3000, 24)) < 0.15, rng.integers(0, 2500, 3000)
+    model, expected = ART1Classifier(0.9), np.zeros((3001, 2500), np.int16)
+    tracemalloc.start()
+    for part in np.split(np.arange(3000), 3):
+        np.add.at(expected, (model.partial_fit(X[part], y[part]).labels_, y[part]), 1)
+    model.save(tmp_path / "model")
+    model = bitlore.load(tmp_path / "model")
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    counts, total = expected[: model.n_clusters_, model.classes_], expected.sum(0)[model.classes_]
+    assert peak < 2 * counts.size
+    assert np.array_equal(model.class_counts_, counts)
+    assert np.array_equal(model.cluster_classes_, model.classes_[counts.argmax(1)])
+    rows = np.vstack([counts, total])[model.predict_clusters(X[:200])]
+    assert np.allclose(model.predict_proba(X[:200]), rows / rows.sum(1, keepdims=True))
+
+
 def test_partial_fit_from_threads_keeps_every_row():
     parts = np.random.default_rng(0).random((12, 500, 64)) < 0.5
     model = ART1(0.9, n_threads=1)

@@ -245,9 +245,12 @@ class ART1Classifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
         """As `ART1.predict`."""
         return self._clusters(X, reject)
 
+    @property
+    def class_counts_(self) -> NDArray[np.int64]:
+        return self.network_.counts
+
     def _adopt(self, network: Network) -> Self:
         self.classes_ = network.classes
-        self.class_counts_ = network.counts
         self.cluster_classes_ = network.classify(np.arange(len(network.words), dtype=np.int32))
         return super()._adopt(network)
 

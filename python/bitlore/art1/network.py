@@ -12,6 +12,7 @@ from bitlore import _core
 from bitlore._base.arguments import flag
 from bitlore._base.errors import InputError
 from bitlore._base.running import ProgressOption, running
+from bitlore.art1.class_counts import ClassCounts
 from bitlore.art1.settings import Settings
 from bitlore.data.categories import Categories
 from bitlore.data.converting import Table, as_dataset, matched
@@ -24,10 +25,6 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from bitlore.plot import Where
-
-
-def _no_counts() -> NDArray[np.int64]:
-    return np.zeros((0, 1), np.int64)
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,10 +40,10 @@ class Network:
     n_bits: int
     names: Sequence[str] | None = None
     vocabulary: Vocabulary | None = None
-    # Sorted. Without classes, `counts` has one column.
+    # Sorted. Without classes, `members` has one column.
     classes: NDArray[Any] | None = None
     # Each cluster's members of each class.
-    counts: NDArray[np.int64] = field(default_factory=_no_counts)
+    members: ClassCounts = field(default_factory=ClassCounts)
     # The prototypes, packed.
     words: NDArray[np.uint64] = field(default_factory=lambda: np.zeros((0, 0), np.uint64))
     # The rows of zeros of each class.
@@ -167,14 +164,17 @@ class Network:
 
     def class_shares(self, labels: NDArray[np.int32]) -> NDArray[np.float64]:
         """The classes' shares in each row's cluster, or in all training rows for the label -1."""
-        counts = self._counts_and_total[labels]
+        counts = self.members.rows(labels)
+        counts[labels < 0] = self._class_sizes
         return np.asarray(counts / counts.sum(axis=1, keepdims=True))
 
     def classify(self, labels: NDArray[np.int32]) -> NDArray[Any]:
         """The majority class of each of these clusters."""
         if self.classes is None:
             raise InputError("this network was trained without classes")
-        return np.asarray(self.classes[self._counts_and_total.argmax(axis=1)[labels]])
+        return np.asarray(
+            self.classes[np.append(self.majorities, self._class_sizes.argmax())[labels]]
+        )
 
     @cached_property
     def prototypes(self) -> NDArray[np.uint8]:
@@ -185,22 +185,27 @@ class Network:
     def bit_names(self) -> Sequence[str] | None:
         return self.vocabulary.bit_names if self.vocabulary else self.names
 
+    @cached_property
+    def counts(self) -> NDArray[np.int64]:
+        """`members` as an array of clusters by classes."""
+        return self.members.rows(np.arange(len(self.words)))
+
     @property
     def sizes(self) -> NDArray[np.int64]:
-        return np.asarray(self.counts.sum(axis=1))
+        return self.members.sizes
 
     @property
     def n_empty_rows(self) -> int:
         return int(self.empty_counts.sum())
 
     @property
-    def majorities(self) -> NDArray[np.intp]:
-        return np.asarray(self.counts.argmax(axis=1))
+    def majorities(self) -> NDArray[np.int64]:
+        return self.members.majorities
 
     @property
     def n_in_majority(self) -> int:
         """The training rows whose class is their cluster's."""
-        return int(self.counts.max(axis=1).sum())
+        return int(self.members.largest.sum())
 
     @property
     def best_pass(self) -> int:
@@ -212,21 +217,22 @@ class Network:
         return self.n_bits * (2 if self.settings.complement else 1)
 
     @property
-    def _all_counts(self) -> NDArray[np.int64]:
-        return np.vstack([self.empty_counts, self.counts])
-
-    @cached_property
-    def _counts_and_total(self) -> NDArray[np.int64]:
-        return np.vstack([self.counts, self.counts.sum(axis=0) + self.empty_counts])
+    def _class_sizes(self) -> NDArray[np.int64]:
+        return self.members.class_sizes + self.empty_counts
 
     def with_more_classes(self, classes: NDArray[Any]) -> Self:
         known = classes[:0] if self.classes is None else self.classes
         if len(known) and isinstance(known[0], str) != isinstance(classes[0], str):
             raise InputError(f"the classes mix text and numbers: {known[0]} and {classes[0]}")
         merged = np.union1d(known, classes)
-        counts = np.zeros((len(self.counts) + 1, len(merged)), np.int64)
-        counts[:, np.searchsorted(merged, known)] = self._all_counts[:, : len(known)]
-        return replace(self, classes=merged, counts=counts[1:], empty_counts=counts[0])
+        positions, empty_counts = np.searchsorted(merged, known), np.zeros(len(merged), np.int64)
+        empty_counts[positions] = self.empty_counts[: len(known)]
+        members = (
+            self.members.among(len(merged), positions)
+            if len(known)
+            else ClassCounts((len(self.words), len(merged)))
+        )
+        return replace(self, classes=merged, members=members, empty_counts=empty_counts)
 
     def _with_classes(self, y: ArrayLike | None, rows: Rows) -> tuple[Self, NDArray[np.uint32]]:
         """This network with room for the classes in `y`, and each row's position among them."""
@@ -241,19 +247,17 @@ class Network:
         return widened, np.searchsorted(widened.classes, classes).astype(np.uint32)[codes]
 
     def _after(self, fit: "_core.Fit", codes: NDArray[np.uint32], settings: Settings) -> Self:
-        labels, n_classes = fit["labels"], self.counts.shape[1]
-        # Row 0 takes the label -1.
-        cells = (labels.astype(np.intp) + 1) * n_classes + codes
-        counts = np.bincount(cells, minlength=(len(fit["prototypes"]) + 1) * n_classes)
-        counts = counts.reshape(-1, n_classes)
-        counts[: len(self.counts) + 1] += self._all_counts
+        labels = fit["labels"]
+        is_member = labels >= 0
+        members = self.members.plus(labels[is_member], codes[is_member], len(fit["prototypes"]))
+        n_empty = np.bincount(codes[~is_member], minlength=len(self.empty_counts))
         keys = ("moved", "fluctuation", "n_clusters")
         return replace(
             self,
             settings=settings,
-            counts=counts[1:],
+            members=members,
             words=fit["prototypes"],
-            empty_counts=counts[0],
+            empty_counts=self.empty_counts + n_empty,
             labels=labels,
             history=[dict(zip(keys, each, strict=True)) for each in fit["history"]],
         )
@@ -262,15 +266,25 @@ class Network:
         state = {each.name: getattr(self, each.name) for each in fields(self)}
         if self.classes is not None and self.classes.dtype == object:
             state["classes"] = self.classes.tolist()
-        return state | {"settings": asdict(self.settings)}
+        return state | {"settings": asdict(self.settings), "members": self.members.cells}
 
     @classmethod
     def from_state(cls, state: dict[str, Any]) -> Self:
         if isinstance(state["classes"], list):
             state["classes"] = np.array(state["classes"], object)
         state["states"] = state.get("states") and tuple(map(tuple, state["states"]))
-        network = cls(Settings(**state.pop("settings")), **state)
-        n_classes = 1 if network.classes is None else len(network.classes)
-        if network._all_counts.shape != (len(network.words) + 1, n_classes):
+        shape = (len(state["words"]), 1 if state["classes"] is None else len(state["classes"]))
+        # Format 1 has the whole table.
+        if "counts" in state:
+            members = ClassCounts.of_dense(state.pop("counts"))
+        else:
+            members = ClassCounts(shape, state["members"])
+        if not members.fits(shape) or state["empty_counts"].shape != shape[1:]:
             raise ValueError("its counts do not fit its clusters")
-        return network
+        return cls(Settings(**state.pop("settings")), **state | {"members": members})
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # Pickles of version 0.1 have the whole table.
+        if "members" not in state:
+            state["members"] = ClassCounts.of_dense(state["counts"])
+        vars(self).update(state)

@@ -220,7 +220,8 @@ def _summary(network: Network) -> dict[str, Any]:
     if network.classes is not None:
         summary |= {
             "classes_": network.classes,
-            "class_counts_": network.counts,
+            "class_counts_": network.counts if network.members.is_small else None,
+            "class_count_cells": network.members.cells,
             "cluster_classes_": network.classes[network.majorities],
         }
     return summary

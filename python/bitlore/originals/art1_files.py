@@ -88,12 +88,7 @@ class ResultFiles:
             ],
         }
         if network.classes is not None:
-            names = list(map(str, network.classes))
-            counts = zip(network.counts.tolist(), network.majorities, strict=True)
-            table = [
-                (str(at), *map(str, row), names[best]) for at, (row, best) in enumerate(counts)
-            ]
-            sections["Classes"] = table_lines(("cluster", *names, "class"), table)
+            sections["Classes"] = _classes_table(network, list(map(str, network.classes)))
             sections["Accuracy"] = totals(network.n_in_majority, int(network.sizes.sum()))
         _write_sections(self.train, sections)
 
@@ -115,6 +110,16 @@ class ResultFiles:
             "Accuracy": totals(sum(scored), len(scored)) if scored else [],
         }
         _write_sections(self.test, sections)
+
+
+def _classes_table(network: Network, names: list[str]) -> list[str]:
+    if not network.members.is_small:
+        cells = network.members.cells.tolist()
+        rows = [(str(cluster), str(count), names[at]) for cluster, at, count in cells]
+        return table_lines(("cluster", "members", "class"), rows)
+    counts = zip(network.counts.tolist(), network.majorities, strict=True)
+    table = [(str(at), *map(str, row), names[best]) for at, (row, best) in enumerate(counts)]
+    return table_lines(("cluster", *names, "class"), table)
 
 
 def passes_table(network: Network) -> list[str]:
