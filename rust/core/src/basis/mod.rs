@@ -26,7 +26,6 @@
 //! ```
 
 mod cost;
-mod elimination;
 mod job;
 mod linear;
 mod operator;
@@ -34,6 +33,7 @@ mod pass;
 mod prior;
 mod pruning;
 mod rebased;
+mod reduction;
 mod rows;
 mod scan;
 mod scored;

@@ -4,7 +4,7 @@ use super::{Operator, Scored};
 
 /// The nats that every choice of columns costs on top of naming them. At 2, a chance pair of equal
 /// columns gets through in 6% of tables of 20 rows and 300 columns.
-pub(super) const MARGIN: f64 = 3.0;
+const MARGIN: f64 = 3.0;
 /// Far more than the relative error of a loss.
 const ROUNDING: f64 = 1e-13;
 
@@ -35,6 +35,13 @@ pub fn choice_cost(n: usize, k: usize) -> f64 {
     let chosen = k.min(n / 2);
     let log_sets = log_factorial(n) - log_factorial(chosen) - log_factorial(n - chosen);
     log_sets + libm::log(k as f64 * (k - 1) as f64) + MARGIN
+}
+
+/// The nats by which chance seldom lets any of `n` fair columns, of `q` states each, fit better than
+/// a fair one does. Each state past the second adds up to 0.6 on average, and widens the spread.
+pub fn chance_gain(n: usize, q: usize) -> f64 {
+    let (naming, more_states) = (libm::log(n as f64) + MARGIN, (q - 2) as f64);
+    naming + 0.6 * more_states + libm::sqrt(more_states * naming)
 }
 
 /// Ranks the operators of one table under a prior.
@@ -73,6 +80,12 @@ impl Ranking {
         }
         let p = minority as f64 / self.total as f64;
         cost - minority as f64 * libm::log(p) - (self.total - minority) as f64 * libm::log1p(-p)
+    }
+
+    /// The most columns in an operator that may beat this column, if the prior limits them.
+    pub fn longest_rival<const L: usize>(&self, column: &Scored<L>) -> Option<usize> {
+        let too_long = self.costs.iter().position(|&cost| cost > self.loss(column.minority, 1))?;
+        Some(too_long - 1)
     }
 
     /// No operator of `min_order` or more columns beats a rival, given as its minority and order,

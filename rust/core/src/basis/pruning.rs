@@ -7,10 +7,11 @@ use foldhash::HashMap;
 use super::rebased::RebasedData;
 use super::scored::minority;
 use super::selection::{Selection, Shortlist};
-use super::walsh::MAX_VARIABLES;
 use super::{Operator, Prior, Scored};
 use crate::run::lock;
 
+/// The most variables in a transform, whose sets are the bits of one word.
+pub const MAX_VARIABLES: usize = 63;
 /// Candidates that a thread collects before it takes the lock.
 const MAX_PENDING: usize = 64;
 
@@ -48,6 +49,8 @@ pub struct PruningBounds<'a, const L: usize> {
     /// Indexed by [`Operator::end`] of some coordinates.
     limits: Vec<u64>,
     variable_limits: Vec<u64>,
+    /// The [`Operator::end`] of each variable's coordinates.
+    ends: Vec<usize>,
     /// For the transform: the limit of all sets up to each variable, and of those past `longest`.
     limits_up_to: Vec<[u64; 2]>,
     /// The sparse prior's limits are slow to find, and most outlive a change of the selection.
@@ -77,6 +80,7 @@ impl<'a, const L: usize> PruningBounds<'a, L> {
             coordinates: Vec::new(),
             limits: Vec::new(),
             variable_limits: Vec::new(),
+            ends: Vec::new(),
             limits_up_to: Vec::new(),
             known_limits: HashMap::default(),
             longest: 0,
@@ -97,6 +101,16 @@ impl<'a, const L: usize> PruningBounds<'a, L> {
     #[inline(always)]
     pub fn limit(&self, coordinates: Operator<L>) -> u64 {
         self.limits[coordinates.end()]
+    }
+
+    /// The limit of a set with these coordinates, which end at `end`, and one more variable. Unless
+    /// both end alike, the later end stays, which spares wide operators their XOR.
+    #[inline(always)]
+    pub fn limit_with(&self, coordinates: &Operator<L>, end: usize, variable: usize) -> u64 {
+        match L > 1 && end != self.ends[variable] {
+            true => self.limits[end.max(self.ends[variable])],
+            false => self.limit(*coordinates ^ self.coordinates[variable]),
+        }
     }
 
     /// The limit of each variable. That of an XOR is at most the larger of its parts' limits.
@@ -170,6 +184,7 @@ impl<'a, const L: usize> PruningBounds<'a, L> {
         let orders = [self.min_order, self.min_order.max(self.longest + 1)];
         let rivals = self.rebased.variables.iter().take(MAX_VARIABLES).map(|own| own.min(weakest));
         self.limits_up_to = rivals.map(|rival| orders.map(|order| limit(rival, order))).collect();
-        self.variable_limits = self.coordinates.iter().map(|&set| self.limit(set)).collect();
+        self.ends = self.coordinates.iter().map(|set| set.end()).collect();
+        self.variable_limits = self.ends.iter().map(|&end| self.limits[end]).collect();
     }
 }

@@ -2,11 +2,12 @@
 
 use super::linear::{Basis, identity};
 use super::operator::by_width;
+use super::reduction::Reduction;
 use super::rows::WeightedRows;
 use super::scan::PreviousPass;
 use super::scored::{operators_of, widen};
 use super::searcher::Searcher;
-use super::{Pass, Prior, Scored, Shards, elimination, thorough};
+use super::{Operator, Pass, Prior, Scored, Shards, thorough};
 use crate::Run;
 use crate::bits::BitMatrix;
 use crate::error::{Error, Remedy, Result, reject};
@@ -21,6 +22,8 @@ const AUTO_PASS_COST: f64 = 8e9;
 const AUTO_EXTRA_WORK: f64 = 0.2;
 /// About how many full passes a varying search costs; its later passes skip most operators.
 const VARYING_PASSES: f64 = 3.0;
+/// After a reduction, all operators of up to this many columns are still weighed.
+const SHORT_ORDER: usize = 3;
 
 /// Which operators a search considers.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -30,9 +33,8 @@ pub enum Method {
     /// the given order, which by default is 4 where that takes only seconds, and a few
     /// of the moves of [`Method::Thorough`].
     ///
-    /// Under the uniform prior, a table whose distinct rows are affinely independent is solved by
-    /// elimination instead. No basis is likelier, but among operators that fit equally well, only
-    /// those up to the given order, by default 3, are sure to be the shortest.
+    /// This and [`Method::Thorough`] first set aside the operators that equal columns, or under the
+    /// uniform prior few rows, make constant. That often proves the result optimal.
     Auto(Option<usize>),
     /// All 2^n - 1.
     Exhaustive,
@@ -73,7 +75,7 @@ pub struct BestBasis {
     pub column_counts: Vec<u64>,
     /// The number of rows, weights included.
     pub total: u64,
-    /// The method that ran, which is [`Method::Auto`] only where that used elimination.
+    /// The method that ran, which is never [`Method::Auto`].
     pub method: Method,
     /// Whether the basis is proved to have the best score among all 2^n - 1 operators.
     pub is_optimal: bool,
@@ -112,6 +114,12 @@ pub fn best_basis_in_shards(
     shards: Option<&dyn Shards>,
     run: &Run,
 ) -> Result<BestBasis> {
+    check_options(options)?;
+    let rows = WeightedRows::new(data, weights, options.prior, run)?;
+    by_width!(data.n_columns(), search_rows(&rows, options, shards, run))
+}
+
+pub(super) fn check_options(options: Options) -> Result<()> {
     if let Method::Auto(Some(0)) | Method::Fixed(0) | Method::Varying(0) = options.method {
         reject!("max_order must be at least 1");
     }
@@ -120,15 +128,21 @@ pub fn best_basis_in_shards(
     {
         reject!("effort must be a finite number above 0, not {effort}");
     }
-    let time_limit = TimeLimit::hours(options.max_hours)?;
-    let rows = WeightedRows::new(data, weights, options.prior, run)?;
-    by_width!(data.n_columns(), search_rows(&rows, options, time_limit, shards, run))
+    TimeLimit::hours(options.max_hours).map(drop)
+}
+
+/// Refuses a search whose passes, with `more` work after them, would take too long.
+pub(super) fn check_time(options: Options, pass_cost: f64, varies: bool, more: f64) -> Result<()> {
+    TimeLimit::hours(options.max_hours)?.check(
+        pass_cost * if varies { VARYING_PASSES } else { 1.0 } + more,
+        "this search would take up to about",
+        &[Remedy::Other("use a varying search of lower order")],
+    )
 }
 
 fn search_rows<const L: usize>(
     rows: &WeightedRows,
     options: Options,
-    time_limit: TimeLimit,
     shards: Option<&dyn Shards>,
     run: &Run,
 ) -> Result<BestBasis> {
@@ -137,15 +151,8 @@ fn search_rows<const L: usize>(
     let column_counts = columns.iter().map(|column| column.count).collect();
     columns.sort_unstable();
     let mut searcher = Searcher { shards, ..Searcher::new(rows, &columns, run)? };
-    let likeliest = match (options.method, options.prior) {
-        (Method::Auto(_), Prior::Uniform) if n > AUTO_EXHAUSTIVE_VARIABLES => {
-            elimination::likeliest_basis(rows)
-        }
-        _ => None,
-    };
     let method = match options.method {
         Method::Auto(_) if n <= AUTO_EXHAUSTIVE_VARIABLES => Method::Exhaustive,
-        Method::Auto(order) if likeliest.is_some() => Method::Auto(order.or(Some(3))),
         Method::Auto(Some(order)) => Method::Varying(order),
         Method::Auto(None) if searcher.pass_cost(&columns, 4) <= AUTO_PASS_COST => {
             Method::Varying(4)
@@ -155,7 +162,7 @@ fn search_rows<const L: usize>(
     };
     let mut budget = 0.0;
     let (order, varies) = match method {
-        Method::Fixed(order) | Method::Auto(Some(order)) => (order.min(n), false),
+        Method::Fixed(order) => (order.min(n), false),
         Method::Varying(order) => (order.min(n), true),
         Method::Thorough { effort, .. } => {
             budget = thorough::budget(effort, searcher.pass_cost(&columns, 4));
@@ -166,17 +173,22 @@ fn search_rows<const L: usize>(
         }
         _ => (n, false),
     };
-    let passes = if varies && order < n { VARYING_PASSES } else { 1.0 };
-    let cost = passes * searcher.pass_cost(&columns, order) + if varies { budget } else { 0.0 };
-    time_limit.check(
-        cost,
-        "this search would take up to about",
-        &[Remedy::Other("use a varying search of lower order")],
-    )?;
+    let more = if varies { budget } else { 0.0 };
+    check_time(options, searcher.pass_cost(&columns, order), varies && order < n, more)?;
 
+    let is_pooled = varies && !matches!(options.method, Method::Varying(_));
+    // With few rows, even a constant operator cannot pay for many columns.
+    let longest = rows.ranking.longest_rival(&columns[n - 1]).filter(|&k| is_pooled && k <= order);
+    let reduction = if is_pooled { Reduction::find(rows, &columns, run)? } else { None };
     let mut previous = PreviousPass::default();
-    let outcome = match (options.method, &likeliest) {
-        (_, Some(likeliest)) => searcher.shorten(likeliest, order),
+    let mut is_optimal = order == n || longest.is_some();
+    let outcome = match (options.method, reduction) {
+        (_, Some(reduction)) => {
+            search_reduced(&mut searcher, &reduction, options).map(|proved| is_optimal = proved)
+        }
+        _ if longest.is_some() => {
+            searcher.descend(columns.clone(), longest.unwrap_or(order), &mut previous).map(drop)
+        }
         _ if !varies => searcher.pass(&columns, order, &mut previous).map(drop),
         (Method::Auto(_), _) => {
             thorough::search(&mut searcher, order, |spent| AUTO_EXTRA_WORK * spent, 0)
@@ -186,7 +198,7 @@ fn search_rows<const L: usize>(
         }
         _ => searcher.descend(columns.clone(), order, &mut previous).map(drop),
     };
-    let is_optimal = (order == n || likeliest.is_some()) && outcome.is_ok();
+    is_optimal &= outcome.is_ok();
     if !matches!((&outcome, method), (Err(Error::Cancelled), Method::Thorough { .. })) {
         outcome?;
     }
@@ -199,4 +211,32 @@ fn search_rows<const L: usize>(
         is_optimal,
         passes: searcher.passes,
     })
+}
+
+/// Searches among the reduction's variables alone, and then prefers shorter operators that fit as
+/// well. Returns whether the result is proved optimal.
+fn search_reduced<const L: usize>(
+    searcher: &mut Searcher<L>,
+    reduction: &Reduction<L>,
+    options: Options,
+) -> Result<bool> {
+    let (rows, run, variables) = (searcher.rows, searcher.run, &reduction.variables);
+    let mut found = rows.score(&[&reduction.constants[..], variables].concat(), run)?;
+    let mut is_optimal = reduction.is_solved;
+    if !is_optimal {
+        let reduced = rows.rewrite(variables, Operator::EMPTY, run)?;
+        let best = by_width!(variables.len(), search_rows(&reduced, options, None, run))?;
+        found.extend(best.elements.iter().map(|each| {
+            rows.ranking.scored(each.operator.resize().substitute(variables), each.count)
+        }));
+        is_optimal = best.is_optimal;
+    }
+    for element in found {
+        searcher.pooled.offer(element);
+    }
+    if reduction.hides_short_operators {
+        searcher.offer_short_operators(SHORT_ORDER)?;
+    }
+    searcher.settle(2, &mut PreviousPass::default())?;
+    Ok(is_optimal)
 }

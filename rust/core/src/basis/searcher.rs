@@ -106,12 +106,8 @@ impl<'a, const L: usize> Searcher<'a, L> {
         Findings::new(self.pooled.clone(), self.settled_order, None)
     }
 
-    /// Takes a basis that is known to be the likeliest, and swaps in the operators of up to
-    /// `max_order` columns that fit as well.
-    pub fn shorten(&mut self, likeliest: &[Operator], max_order: usize) -> Result<()> {
-        for element in self.rows.score(&resize_all(likeliest), self.run)? {
-            self.pooled.offer(element);
-        }
+    /// Offers the pooled basis every operator of up to `max_order` of the data's columns.
+    pub fn offer_short_operators(&mut self, max_order: usize) -> Result<()> {
         let candidates = Candidates::new(self.rows, self.columns, max_order);
         let stage = format!("short operators, order {max_order}");
         self.weigh(candidates, &PreviousPass::default(), &self.pooled_findings(), &stage).map(drop)

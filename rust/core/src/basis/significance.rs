@@ -1,7 +1,7 @@
 //! Telling real structure from what a search finds by chance.
 
 use super::linear::identity;
-use super::prior::{MARGIN, Ranking};
+use super::prior::{Ranking, chance_gain};
 use super::selection::Selection;
 use super::{Basis, Prior};
 use crate::error::{Result, reject};
@@ -33,7 +33,7 @@ pub fn are_significant(
     }
     let fair = total as f64 * std::f64::consts::LN_2;
     let is_significant = elements.iter().map(|element| match element.operator.order() {
-        1 => fair - ranking.loss(element.minority, 1) > libm::log(n as f64) + MARGIN,
+        1 => fair - ranking.loss(element.minority, 1) > chance_gain(n, 2),
         _ => kept.elements().binary_search(element).is_ok(),
     });
     Ok(is_significant.collect())

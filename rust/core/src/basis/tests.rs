@@ -67,11 +67,12 @@ impl BinaryTable {
         (0..self.rows.len()).map(|row| self.weight(row)).sum()
     }
 
-    /// What the sparse prior adds to an operator's entropy over all rows, and that entropy.
+    /// An operator's entropy over all rows, and what the prior adds to it.
     fn loss(&self, (mask, count): (u128, u64)) -> f64 {
         let (n, k, total) = (self.n as f64, mask.count_ones() as usize, self.total() as f64);
         let sets: f64 = (0..k.min(self.n / 2)).map(|i| (n - i as f64) / (i + 1) as f64).product();
-        let cost = if k == 1 { 0.0 } else { (sets * (k * (k - 1)) as f64).ln() + 3.0 };
+        let is_free = k == 1 || self.prior == Prior::Uniform;
+        let cost = if is_free { 0.0 } else { (sets * (k * (k - 1)) as f64).ln() + 3.0 };
         let p = (count as f64).min(total - count as f64) / total;
         cost - total * (p * p.max(1e-300).ln() + (1.0 - p) * (-p).ln_1p())
     }
@@ -104,12 +105,18 @@ impl BinaryTable {
     }
 
     fn fixed(&self, variables: &[u128], max_order: usize) -> Answer {
+        self.best_among(self.ranked(variables, max_order))
+    }
+
+    /// Of candidates that score alike, the earlier is taken.
+    fn best_among(&self, ranked: Answer) -> Answer {
         let mut echelon: Vec<u128> = Vec::new();
-        let ranked = self.ranked(variables, max_order);
         let mut places: Vec<_> = (0..ranked.len()).collect();
-        if self.prior == Prior::Sparse {
-            places.sort_by_cached_key(|&place| self.loss(ranked[place]).to_bits());
-        }
+        let total = self.total();
+        places.sort_by_cached_key(|&place| match (self.prior, ranked[place].1) {
+            (Prior::Uniform, count) => count.min(total - count),
+            (Prior::Sparse, _) => self.loss(ranked[place]).to_bits(),
+        });
         places.retain(|&place| {
             let mask = ranked[place].0;
             let reduced = echelon.iter().fold(mask, |mask, row| mask.min(mask ^ row));
@@ -301,9 +308,10 @@ fn auto_is_never_worse_than_either_varying_search() {
 
 #[test]
 fn under_the_sparse_prior_pooled_searches_miss_no_short_operator() {
-    for seed in 0..3 {
-        let table = BinaryTable::random(27 + seed, 60, seed as u64);
-        let table = BinaryTable { prior: Prior::Sparse, ..table };
+    for (seed, n_rows) in [60, 60, 60, 12, 25].into_iter().enumerate() {
+        let table = BinaryTable::random(27 + seed, n_rows, seed as u64);
+        let weights = table.weights.filter(|_| n_rows == 60);
+        let table = BinaryTable { prior: Prior::Sparse, weights, ..table };
         let loss = |basis: Answer| basis.into_iter().map(|each| table.loss(each)).sum::<f64>();
         let least =
             loss(table.varying(3).pop().unwrap()).min(loss(table.fixed(&table.columns(), 4)));
@@ -314,19 +322,31 @@ fn under_the_sparse_prior_pooled_searches_miss_no_short_operator() {
 }
 
 proptest! {
-    #![proptest_config(seeded(100))]
+    #![proptest_config(seeded(24))]
 
     #[test]
-    fn elimination_is_as_likely_as_brute_force(n in 1..11usize, n_rows in 1..8usize, seed: u64) {
-        let (table, run) = (BinaryTable::random(n, n_rows, seed), Run::new().unwrap());
-        let bits = table.bits();
-        let rows = WeightedRows::new(&bits, table.weights.as_deref(), table.prior, &run).unwrap();
-        if let Some(operators) = elimination::likeliest_basis(&rows) {
-            let found = answer(&scored::widen(&rows.score(&operators, &run).unwrap()));
-            let minorities = |basis: Answer| -> Vec<_> { basis.iter().map(|each| each.1.min(table.total() - each.1)).collect() };
-            prop_assert_eq!(minorities(found), minorities(table.fixed(&table.columns(), n)));
-            prop_assert!(Basis::new(operators).is_ok());
-        }
+    fn a_reduced_search_scores_as_brute_force_does(table in tables(1..9usize), seed: u64) {
+        // The columns are copies of the table's, or under the uniform prior any of their parities.
+        let mut rng = StdRng::seed_from_u64(seed);
+        let mut masks = table.columns();
+        let are_copies = table.prior == Prior::Sparse || rng.random();
+        masks.resize_with(96, || match are_copies {
+            true => 1 << rng.random_range(0..table.n),
+            false => rng.random_range(0..1 << table.n),
+        });
+        let widen = |row: &u128| (0..96).map(|at| u128::from((row & masks[at]).count_ones() % 2) << at).sum();
+        let wide = BinaryTable { n: 96, rows: table.rows.iter().map(widen).collect(), weights: table.weights.clone(), ..table };
+        let found = wide.search(Method::Auto(None));
+        prop_assert!((found.is_optimal || !are_copies) && found.basis().is_ok());
+        prop_assert_eq!(&found.passes.last().unwrap().elements, &found.elements);
+
+        let mut candidates = wide.ranked(&table.columns(), table.n);
+        candidates.extend(wide.ranked(&wide.columns(), 2));
+        let own_parity = |at: usize| (1 << at ^ masks[at], 0);
+        candidates.extend((table.n..96).map(own_parity));
+        let (found, expected) = (answer(&found.elements), wide.best_among(candidates));
+        let losses = |basis: &Answer| basis.iter().map(|&each| wide.loss(each)).sum::<f64>();
+        prop_assert!((losses(&found) - losses(&expected)).abs() <= 1e-12 * losses(&found));
     }
 }
 

@@ -10,7 +10,7 @@
 use std::ops::Range;
 use std::sync::Mutex;
 
-use super::pruning::{Findings, PruningBounds};
+use super::pruning::{Findings, MAX_VARIABLES, PruningBounds};
 use super::rebased::RebasedData;
 use super::rows::WeightedRows;
 use super::{Operator, Shard, cost};
@@ -19,7 +19,6 @@ use crate::bits::{I32Lanes, I64Lanes, LANES, Lanes, Simd};
 use crate::error::{Limit, Remedy, Resource, Result};
 
 const LANE_BITS: usize = LANES.ilog2() as usize;
-pub const MAX_VARIABLES: usize = 63;
 /// Odd, so multiplying by it permutes the numbers below any power of two.
 const SCATTER: u64 = 0x9e37_79b9_7f4a_7c15;
 

@@ -68,9 +68,11 @@ impl<const L: usize> Pairs<'_, L> {
         // Where only the later of the pair is fresh, that one joins the prefix: it makes longer groups.
         for later in fresh.columns().filter(|later| (self.first + 1..width).contains(later)) {
             let others = common ^ coordinates[later];
+            let end = others.end();
             for (earlier, parents) in self.rows().take(later - self.first) {
                 if !fresh.contains(earlier) {
-                    self.list_set(others, earlier, parents[later - earlier - 1], batch);
+                    let limit = self.bounds.limit_with(&others, end, earlier);
+                    self.list_set(limit, earlier, parents[later - earlier - 1], batch);
                 }
             }
             batch.close_group(self.outer.with(later));
@@ -88,7 +90,7 @@ impl<const L: usize> Pairs<'_, L> {
     ) {
         let (total, others_limit) =
             (self.scan.rebased.rows.total, self.bounds.limit(others) as i64);
-        let pivot_count = self.pivot_count() as i64;
+        let (pivot_count, end) = (self.pivot_count() as i64, others.end());
         for (chunk, parents) in parents.chunks(64).enumerate() {
             let first = first + 64 * chunk;
             // A looser test that vectorises goes first.
@@ -100,14 +102,14 @@ impl<const L: usize> Pairs<'_, L> {
                 within_reach |= u64::from(minority < reach) << bit;
             }
             for bit in ones(within_reach) {
-                self.list_set(others, first + bit, parents[bit], batch);
+                let limit = self.bounds.limit_with(&others, end, first + bit);
+                self.list_set(limit, first + bit, parents[bit], batch);
             }
         }
     }
 
     #[inline(always)]
-    fn list_set(&self, others: Operator<L>, last: usize, parent: u64, batch: &mut SetBatch<L>) {
-        let limit = self.bounds.limit(others ^ self.bounds.coordinates()[last]);
+    fn list_set(&self, limit: u64, last: usize, parent: u64, batch: &mut SetBatch<L>) {
         if minority(parent, self.scan.rebased.rows.total) < limit + self.pivot_count() && limit > 0
         {
             batch.push(PendingSet {
