@@ -1,7 +1,7 @@
-"""Time best-basis search beside a NumPy baseline and MinCompSpin_BasisSearch128.
+"""Time best-basis search beside a NumPy baseline, MinCompSpin_BasisSearch128 and mcmpy.
 
 Needs the reference data, whose folder BITLORE_REFERENCE_DATA names. Every peer's answer is checked
-against bitlore's.
+against bitlore's. mcmpy is used if it can be imported.
 """
 
 import argparse
@@ -13,7 +13,10 @@ import subprocess
 import sys
 import tempfile
 import time
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
+from importlib.util import find_spec
 from multiprocessing.synchronize import Barrier
 from pathlib import Path
 
@@ -28,6 +31,7 @@ BITLORE = Path(sys.executable).with_name("bitlore")
 MNIST = "mnist11_train_n121_N60000.dat.xz"
 RETINA = "retina_n50_N283041.dat.xz"
 BIG5 = "Big5-IPC1_VS3_N5e4.dat.xz"
+FIVE_STATES = "big5_2014_q5_n50_N19718.dat.xz"
 SCOTUS = "SCOTUS_n9_N895_Data.dat"
 
 
@@ -202,8 +206,53 @@ def small(bench: Bench) -> None:
         report("SCOTUS, the original's whole command", seconds, "s")
 
 
+def wide(bench: Bench) -> None:
+    """Few rows and many columns, against 2,000 rows, one thread"""
+    for prior in ("uniform", "sparse"):
+        search = partial(bitlore.best_basis, prior=prior, n_threads=1)
+        for n_rows, n in ((10, 200), (30, 500), (100, 1000)):
+            few, many = (best_time(partial(search, coins(N, n)), 1) for N in (n_rows, 2000))
+            report(f"{n_rows} by {n}, {prior} prior", few, "s")
+            report("over the time for many rows", few / many, "x", at_most=1)
+
+
+def mcmpy_seconds(path: Path, X: Bits, ours: bitlore.Basis) -> float:
+    """The search alone, on data that it has read."""
+    import mcmpy
+
+    data, found = mcmpy.Data(str(path), len(ours), ours.n_states), None
+    start = time.perf_counter()
+    # It keeps each chosen operator's rank in a byte, so its last step fails if one is above 255.
+    with suppress(ValueError):
+        found = mcmpy.BasisSearch().up_to_order_k_fixed(data, ours.max_order or len(ours))
+    seconds = time.perf_counter() - start
+    if found is None:
+        print("  mcmpy scores every operator, and then fails to make a basis")
+        return seconds
+    theirs = bitlore.ModularBasis(found.matrix.T, ours.n_states).rescore(X)
+    if abs(ours.log_likelihood_per_row - theirs.log_likelihood_per_row) > 1e-9:
+        raise SystemExit(f"mcmpy disagrees with {ours}")
+    return seconds
+
+
+def modular(bench: Bench) -> None:
+    """Big5 with five states, and with the answers cut to three, one thread"""
+    five = bench.read(FIVE_STATES)
+    three = np.array([0, 0, 1, 2, 2], np.uint8)[five]
+    for X, order in ((five[:, :6], 6), (five[:, :10], 3), (five, 2), (three[:, :9], 9), (three, 2)):
+        q, n = int(X.max()) + 1, X.shape[1]
+        search = partial(bitlore.best_basis, X, "fixed", order, n_states=q, n_threads=1)
+        report(f"{q} states, {n} columns, order {order}", 1e3 * (ours := best_time(search)), "ms")
+        if find_spec("mcmpy"):
+            theirs = mcmpy_seconds(bench.write(X), X, search())
+            report(f"mcmpy, in {theirs:.2f} s, over bitlore", theirs / ours, "x", at_least=100)
+    search = partial(bitlore.best_basis, five, n_states=5, n_threads=1)
+    report("5 states, 50 columns, the default search", best_time(search), "s")
+
+
 def main() -> None:
-    parts = {part.__name__: part for part in (scan, threads, varying, exhaustive, large, small)}
+    every_part = (scan, threads, varying, exhaustive, large, small, wide, modular)
+    parts = {part.__name__: part for part in every_part}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
     parser.add_argument("--original", type=Path, help="the path of the built BestBasis.out")

@@ -18,7 +18,7 @@ from bitlore._core import __version__, simd_level, simd_levels
 from bitlore._loading import load
 from bitlore._moved import MovedModules
 from bitlore.art1 import VigilanceSweep, sweep_vigilance
-from bitlore.basis import Basis, best_basis
+from bitlore.basis import Basis, ModularBasis, best_basis
 from bitlore.data.categories import Categories
 from bitlore.data.dataset import Dataset
 from bitlore.data.reading import read_categories, read_data
@@ -65,6 +65,7 @@ __all__ = [
     "LimitError",
     "Marginals",
     "MixingWarning",
+    "ModularBasis",
     "Samples",
     "Variables",
     "VigilanceSweep",

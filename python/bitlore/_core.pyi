@@ -163,15 +163,42 @@ class Basis:
     ) -> list[bool]: ...
     def transform(self, bits: Bits, runner: Runner) -> Bits: ...
 
+_Search: TypeAlias = tuple[str, int | None, tuple[float, int] | None, bool]
+
 def check_basis_width(n_columns: int) -> None: ...
 def best_basis(
     bits: Bits,
     weights: NDArray[np.uint64] | None,
-    method: tuple[str, int | None, tuple[float, int] | None, bool],
+    search: _Search,
     max_hours: float,
     shards: tuple[Shards, int] | None,
     runner: Runner,
 ) -> Found: ...
+
+@final
+class ModularBasis:
+    def __new__(cls, forms: Sequence[Sequence[int]], n_states: int) -> Self: ...
+    @property
+    def forms(self) -> NDArray[np.uint8]: ...
+    @property
+    def inverse_forms(self) -> NDArray[np.uint8]: ...
+    def are_significant(
+        self, counts: Sequence[Sequence[int]], column_counts: Sequence[Sequence[int]]
+    ) -> list[bool]: ...
+    def transform(self, cells: NDArray[np.uint8], runner: Runner) -> NDArray[np.uint8]: ...
+    def count(
+        self, cells: NDArray[np.uint8], weights: NDArray[np.uint64] | None, runner: Runner
+    ) -> tuple[list[list[int]], list[list[int]]]: ...
+
+def check_basis_states(n_states: int) -> None: ...
+def best_modular_basis(
+    cells: NDArray[np.uint8],
+    n_states: int,
+    weights: NDArray[np.uint64] | None,
+    search: _Search,
+    max_hours: float,
+    runner: Runner,
+) -> dict[str, Any]: ...
 def score_shard(
     bits: Bits, weights: NDArray[np.uint64] | None, job: Job, shard: tuple[int, int], runner: Runner
 ) -> list[list[int]]: ...

@@ -5,7 +5,7 @@ from itertools import combinations
 
 import numpy as np
 import pytest
-from bitlore import InputError, best_basis
+from bitlore import Basis, InputError, best_basis
 
 
 def loss(X, operator):
@@ -55,3 +55,29 @@ def test_planted_parities_are_found_and_are_all_that_is_significant():
 def test_an_unknown_prior_is_refused(X):
     with pytest.raises(InputError, match="prior"):
         best_basis(X, prior="flat")
+
+
+@pytest.mark.parametrize(("n_rows", "n"), [(10, 200), (21, 60), (100, 12), (300, 30)])
+@pytest.mark.parametrize("share", [0.5, 0.3, 0.03])
+def test_independent_columns_are_hardly_ever_joined(n_rows, n, share):
+    tables = np.random.default_rng(n).random((20, n_rows, n)) < share
+    assert sum(bool(long_operators(best_basis(X, prior="sparse"))) for X in tables) <= 1
+
+
+def test_hardly_any_operator_of_fair_coins_is_significant():
+    bases = [best_basis(X) for X in np.random.default_rng(1).random((40, 200, 14)) < 0.5]
+    assert all(map(long_operators, bases))
+    assert sum(basis.is_significant.any() for basis in bases) <= 2
+
+
+def test_an_operator_is_not_significant_for_the_bias_of_its_columns():
+    X = np.random.default_rng(2).random((2000, 3)) < [0.05, 0.1, 0.5]
+    basis = Basis([[0], [0, 1], [2]]).rescore(X)
+    assert basis.bias[1] > 0.3
+    assert basis.is_significant.tolist() == [True, False, False]
+
+
+def test_significance_needs_the_counts_of_the_columns():
+    basis = Basis([[0], [0, 1]], counts=[3, 1], n_rows=10)
+    with pytest.raises(InputError, match="rescore"):
+        basis.is_significant  # noqa: B018

@@ -1,6 +1,7 @@
 """The basis of parity operators whose independent model fits binary data best."""
 
 from bitlore.basis.model import Basis, Pass
+from bitlore.basis.modular import ModularBasis
 from bitlore.basis.search import best_basis
 
-__all__ = ["Basis", "Pass", "best_basis"]
+__all__ = ["Basis", "ModularBasis", "Pass", "best_basis"]

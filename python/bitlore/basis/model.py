@@ -43,6 +43,7 @@ class Basis(_saving.SavedValue):
         operators: Tuples of column indices. A search lists the most biased first.
         names: The columns' names, or None.
         states: For each column, the values that are read as 0 and 1; or None for plain bits.
+        n_states: The states of each column: 2, except in a `ModularBasis`.
         n_rows: The rows counted, weights included; 0 if there are no counts.
         method: The search that ran: "exhaustive", "fixed", "varying" or "thorough"; or None.
         max_order: That search's order, if it has one.
@@ -50,12 +51,13 @@ class Basis(_saving.SavedValue):
         is_optimal: True only where proved, under that prior, over all 2^n - 1 operators.
     """
 
+    n_states: int = 2
     method: str | None = None
     max_order: int | None = None
     prior: str | None = None
     is_optimal: bool = False
     # The counts of the data's own columns, which significance is measured against.
-    _column_counts: Sequence[int] | None = None
+    _column_counts: Sequence[Any] | None = None
     # As the core gives them: most callers never look, so they become objects only on demand.
     _passes: Sequence[tuple[list[list[int]], int, _core.Scores]] = ()
 
@@ -77,12 +79,7 @@ class Basis(_saving.SavedValue):
                 "each operator must list column indices from 0 up, and counts must be whole numbers"
             ) from None
         self.operators: Operators = tuple(map(tuple, self._linear.operators))
-        self.names = None if names is None else tuple(map(str, names))
-        if self.names is not None and len(self.names) != len(self):
-            raise InputError(f"there are {len(self.names)} names for {len(self)} variables")
-        self.states: Coding = None if states is None else tuple(map(tuple, states))
-        if self.states is not None and len(self.states) != len(self):
-            raise InputError(f"states must hold the values of each of {len(self)} variables")
+        self._name_columns(names, states)
         if self._counts is not None:
             self._counts.flags.writeable = False
             values = self._counts.tolist()
@@ -122,14 +119,12 @@ class Basis(_saving.SavedValue):
         """
         if self._column_counts is None:
             raise InputError("this basis lacks its columns' counts; get them with rescore(X)")
-        counts = self.counts.tolist()
-        return np.array(self._linear.are_significant(counts, self._column_counts, self.n_rows))
+        return np.array(self._are_significant(self._column_counts))
 
     @cached_property
     def operator_names(self) -> tuple[str, ...]:
-        """Each operator as the names of its columns, joined with ^."""
-        names = self.names or [f"x{column}" for column in range(len(self))]
-        return tuple("^".join(names[column] for column in operator) for operator in self.operators)
+        """Each operator in the names of its columns: a^b, or a+3*b in a `ModularBasis`."""
+        return self._expressions(self._column_names, "")
 
     @cached_property
     def passes(self) -> tuple[Pass, ...]:
@@ -171,13 +166,38 @@ class Basis(_saving.SavedValue):
         return basis
 
     def plot(self, *, ax: Where = None) -> Figure:
-        """Draw which variables each operator joins, beside its bias. Needs `bitlore[plot]`."""
+        """Draw each operator's variables, bias and significance. Needs `bitlore[plot]`."""
         from bitlore.plot import plot_basis
 
         if not self.n_rows:
             return plot_basis(self.operators, self.names, ax=ax)
         title = f"Log-likelihood {self.log_likelihood_per_row:.4f} per row"
-        return plot_basis(self.operators, self.names, self.bias, title, ax=ax)
+        flags = None if self._column_counts is None else self.is_significant
+        most = 1 - 1 / self.n_states
+        return plot_basis(
+            self.operators, self.names, self.bias, title, is_significant=flags, max_bias=most, ax=ax
+        )
+
+    def _name_columns(
+        self, names: Iterable[str] | None, states: Iterable[Iterable[Any]] | None
+    ) -> None:
+        self.names = None if names is None else tuple(map(str, names))
+        if self.names is not None and len(self.names) != len(self):
+            raise InputError(f"there are {len(self.names)} names for {len(self)} variables")
+        self.states: Coding = None if states is None else tuple(map(tuple, states))
+        if self.states is not None and len(self.states) != len(self):
+            raise InputError(f"states must hold the values of each of {len(self)} variables")
+
+    @property
+    def _column_names(self) -> Sequence[str]:
+        return self.names or [f"x{column}" for column in range(len(self))]
+
+    def _expressions(self, names: Sequence[str], gap: str) -> tuple[str, ...]:
+        """Each operator in these names, with `gap` on both sides of each sign."""
+        return tuple(f"{gap}^{gap}".join(names[j] for j in operator) for operator in self.operators)
+
+    def _are_significant(self, column_counts: Sequence[Any]) -> list[bool]:
+        return self._linear.are_significant(self.counts.tolist(), column_counts, self.n_rows)
 
     def _matched(self, X: Table) -> Dataset:
         other_width = "the basis has {wanted} variables, but the data has {found}"
@@ -208,6 +228,8 @@ class Basis(_saving.SavedValue):
         facts = [f"Basis of {len(self)} variables", f"order up to {max(map(len, self.operators))}"]
         if self._counts is not None:
             facts.append(f"log-likelihood {self.log_likelihood_per_row:.6f} per row")
+        if self.n_states > 2:
+            facts.insert(1, f"modulo {self.n_states}")
         if self.is_optimal:
             facts.append("optimal")
         return f"<{', '.join(facts)}>"
@@ -230,11 +252,14 @@ class Basis(_saving.SavedValue):
     @classmethod
     def _from_state(cls, state: dict[str, Any]) -> Self:
         given = {key: state[key] for key in ("operators", "names", "counts", "n_rows")}
-        basis = cls(**given, states=state.get("states"))
-        basis.method, basis.max_order = state["method"], state["max_order"]
-        # Format 1 has neither, and all its searches were under the uniform prior.
-        basis.prior = state.get("prior", "uniform" if basis.method else None)
-        basis._column_counts = state.get("column_counts")
-        basis.is_optimal = state["is_optimal"]
-        basis._passes = [tuple(step) for step in state["passes"]]
-        return basis
+        return cls(**given, states=state.get("states"))._with_search(state)
+
+    def _with_search(self, state: dict[str, Any]) -> Self:
+        """Take on what a state says of the search that found this basis."""
+        self.method, self.max_order = state["method"], state["max_order"]
+        self.is_optimal = state["is_optimal"]
+        self._passes = [tuple(step) for step in state["passes"]]
+        # Format 1 has neither of these, and all its searches were under the uniform prior.
+        self.prior = state.get("prior", "uniform" if self.method else None)
+        self._column_counts = state.get("column_counts")
+        return self

@@ -18,8 +18,9 @@ from bitlore._base.arguments import (
 from bitlore._base.errors import InputError
 from bitlore._base.running import ProgressOption, running
 from bitlore.basis.model import Basis
+from bitlore.basis.modular import ModularBasis
 from bitlore.data.converting import Table
-from bitlore.data.encoding import fitting_rows, learn_bits, packed
+from bitlore.data.encoding import fitting_rows, learn_bits, learn_states, packed
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -36,6 +37,7 @@ def best_basis(
     weights: ArrayLike | None = None,
     *,
     prior: str = "uniform",
+    n_states: int = 2,
     effort: float = 1.0,
     seed: "int | np.random.Generator | None" = None,
     max_hours: float = DEFAULT_MAX_HOURS,
@@ -44,7 +46,7 @@ def best_basis(
     n_threads: int | None = None,
     progress: ProgressOption = None,
 ) -> Basis:
-    """Find the basis of parity operators whose independent model fits binary data best.
+    """Find the basis of parity operators whose independent model fits the data best.
 
     Args:
         X: Up to 1,024 columns of two values each, such as 0 and 1 or no and yes: a `Dataset`, an
@@ -58,6 +60,8 @@ def best_basis(
         weights: How many times each row counts, in whole numbers.
         prior: "uniform" maximises the likelihood, which joins columns even in pure noise. "sparse"
             charges each operator for its length, so it joins only those that the data pays for.
+        n_states: For columns that share more than two values, their number, which must be prime.
+            The result is then a `ModularBasis`, whose operators are sums modulo that number.
         effort: The work of a thorough search past order 4: 1 is that of about 28 passes.
         seed: Makes a thorough search repeatable. The others always are.
         max_hours: Refuse a search that is estimated at more hours than this on one core.
@@ -81,8 +85,21 @@ def best_basis(
     thorough = (effort, stream_seed(seed)) if method == "thorough" else None
     if method in ("fixed", "varying"):
         max_order = max_order or DEFAULT_ORDER
+    _core.check_basis_states(n_states := positive_count("n_states", n_states))
+    search = (method, max_order, thorough, prior == "sparse")
     data = fitting_rows(X, weights)
     _core.check_basis_width(data.shape[1])
+    if n_states > 2:
+        if executor is not None:
+            raise InputError("only a search on binary data takes an executor")
+        cells, states = learn_states(data, n_states)
+        with running(n_threads, progress) as runner:
+            best = _core.best_modular_basis(
+                cells, n_states, data.weights, search, max_hours, runner
+            )
+        given = {"n_states": n_states, "names": data.names, "states": states, "prior": prior}
+        return ModularBasis._from_state(best | given | {"passes": []})
+
     with running(n_threads, progress) as runner, ExitStack() as stack:
         unpacked, states = learn_bits(data, runner)
         bits, counts = packed(unpacked, runner), data.weights
@@ -96,7 +113,6 @@ def best_basis(
             rows = (bits.words(), bits.shape[1], counts)
             tasks = stack.enter_context(Tasks[list[list[int]]](executor, rows))
             shards = Shards(tasks, count, n_threads), count
-        search = (method, max_order, thorough, prior == "sparse")
         found = _core.best_basis(bits, counts, search, max_hours, shards, runner)
 
     basis = Basis(**found["scores"], names=data.names, states=states)

@@ -12,6 +12,7 @@ from bitlore._base.errors import InputError
 from bitlore._base.files import PathLike, all_or_nothing, reading, remove_unless_rewritten, writing
 from bitlore._base.running import ProgressOption, running
 from bitlore.basis.model import Basis, Pass
+from bitlore.basis.modular import ModularBasis
 from bitlore.data.converting import Table
 from bitlore.data.encoding import fitting_rows
 from bitlore.originals import basis_layouts as layouts
@@ -53,6 +54,10 @@ def write_basis_files(
     Returns the path that the files' names start with: `folder/name`, then the method.
     """
     suffix = _SUFFIXES.get(basis.method or "", "").format(basis.max_order)
+    if isinstance(basis, ModularBasis):
+        prefix = Path(folder) / f"{name}-mod{basis.n_states}{suffix}"
+        _write_modular(prefix, basis, basis.transform(fitting_rows(X), n_threads=n_threads))
+        return prefix
     prefix = Path(folder) / f"{name}{suffix}"
     with all_or_nothing(), running(n_threads, progress) as runner:
         data = basis._matched(fitting_rows(X, weights))
@@ -67,6 +72,22 @@ def write_basis_files(
         for number, step in enumerate(basis.passes if trace else ()):
             _write_trace(f"{prefix / f'R{number}'}", step, bits, data.weights, runner)
     return prefix
+
+
+def _write_modular(prefix: Path, basis: ModularBasis, rewritten: NDArray[np.uint8]) -> None:
+    """The original has no layout for these, so each file is a plain table."""
+    tables = {
+        "BestBasis": basis.coefficients,
+        "BestBasis_inverse": basis.inverse.coefficients,
+        "inBestBasis": rewritten,
+    }
+    with all_or_nothing():
+        for name, table in tables.items():
+            if basis.n_states < 10:
+                _write_digit_lines(f"{prefix}_{name}.dat", table.astype(np.uint8))
+            else:
+                lines = (",".join(map(str, row.tolist())) for row in table)
+                _write_lines(f"{prefix}_{name}.dat", lines)
 
 
 def _pass_files(folder: Path) -> list[Path]:

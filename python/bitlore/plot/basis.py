@@ -3,13 +3,16 @@
 from collections.abc import Sequence
 from typing import Any
 
+from matplotlib.colors import to_rgba_array
 from matplotlib.figure import Figure
+from matplotlib.patches import Patch
 from numpy.typing import NDArray
 
 from bitlore._base.text import printable
 from bitlore.plot.panels import Panels, Where, share_y
 
 _COLOUR = "#1f5f8b"
+_CHANCE_COLOUR = "#b0b0b0"
 _POINTS_PER_INCH = 72
 
 
@@ -19,10 +22,17 @@ def plot_basis(
     bias: NDArray[Any] | None = None,
     title: str = "",
     *,
+    is_significant: NDArray[Any] | None = None,
+    max_bias: float = 0.5,
     ax: Where = None,
 ) -> Figure:
-    """Draw a row for each operator, with a dot on each of its variables and a bar for its bias."""
+    """Draw a row for each operator, with a dot on each of its variables and a bar for its bias.
+
+    Operators that are not significant are grey.
+    """
     n = len(operators)
+    flags = [True] * n if is_significant is None else is_significant
+    colours = [_COLOUR if flag else _CHANCE_COLOUR for flag in flags]
     side = min(max(0.3 * n, 2.5), 11.0)
     cell = side / n * _POINTS_PER_INCH
     labels = [printable(name, 24) for name in names] if names else map(str, range(n))
@@ -32,9 +42,10 @@ def plot_basis(
     members = panels.axes[0]
     dots = [(column, row) for row, operator in enumerate(operators) for column in operator]
     firsts, lasts = ([operator[end] for operator in operators] for end in (0, -1))
-    members.hlines(range(n), firsts, lasts, color=_COLOUR, linewidth=min(1.5, cell / 10), alpha=0.6)
+    members.hlines(range(n), firsts, lasts, color=colours, linewidth=min(1.5, cell / 10), alpha=0.6)
     columns, rows = zip(*dots, strict=True)
-    members.scatter(columns, rows, s=min(12, 0.65 * cell) ** 2, color=_COLOUR, linewidths=0)
+    area, dot_colours = min(12, 0.65 * cell) ** 2, to_rgba_array(colours)[list(rows)]
+    members.scatter(columns, rows, s=area, color=dot_colours, linewidths=0)
     points = min(10, 0.8 * cell)
     rotation = 90 if names or n > 30 else 0
     members.set_xticks(range(n), labels, rotation=rotation, fontsize=points, parse_math=False)
@@ -46,9 +57,17 @@ def plot_basis(
     if bias is not None:
         bars = panels.axes[1]
         share_y(members, bars)
-        bars.barh(range(n), bias, height=0.7, color=_COLOUR)
-        bars.set(xlim=(0, 0.5), xticks=(0, 0.25, 0.5), xlabel="bias")
+        bars.barh(range(n), bias, height=0.7, color=colours)
+        bars.set(
+            xlim=(0, max_bias), xticks=(0, 0.25, 0.5, 0.75)[: int(4 * max_bias) + 1], xlabel="bias"
+        )
         bars.tick_params(left=False)
+        if is_significant is not None:
+            keys = {"significant": _COLOUR, "not significant": _CHANCE_COLOUR}
+            handles = [Patch(color=colour, label=label) for label, colour in keys.items()]
+            bars.legend(
+                handles=handles, loc="lower left", bbox_to_anchor=(0, 1), fontsize=8, frameon=False
+            )
     if title:
         panels.set_title(title)
     return panels.figure

@@ -1,12 +1,13 @@
 //! Bases and their search.
 
-use bitlore::basis::{self, Method, Operator, Options, Prior, Scored};
+use bitlore::basis::{self, Method, Operator, Options, Scored};
 use pyo3::exceptions::PyBaseException;
 use pyo3::prelude::*;
 
 use crate::bits::Bits;
 use crate::error::{InputError, OrRaise};
 use crate::failure::Failure;
+pub use crate::operators::prior;
 use crate::operators::{Columns, Weights, as_slice, from_columns, to_columns};
 use crate::run::Runner;
 use crate::shards::Shards;
@@ -79,38 +80,48 @@ impl Basis {
     }
 }
 
-pub fn prior(is_sparse: bool) -> Prior {
-    if is_sparse { Prior::Sparse } else { Prior::Uniform }
-}
-
 #[pyfunction]
 pub fn check_basis_width(n_columns: usize) -> PyResult<()> {
     Operator::check_width(n_columns).or_raise()
 }
 
-/// `method` is a name, an order, for a thorough search the effort and the seed, and whether the
-/// prior is sparse.
-#[pyfunction]
-pub fn best_basis(
-    py: Python,
-    bits: &Bits,
-    weights: Weights,
-    method: (String, Option<usize>, Option<(f64, u64)>, bool),
-    max_hours: f64,
-    shards: Option<(Py<PyAny>, usize)>,
-    runner: &Runner,
-) -> PyResult<Found> {
-    let prior = prior(method.3);
-    let method = match (&*method.0, method.1, method.2) {
+/// A method's name and order, for a thorough search the effort and the seed, and whether the prior
+/// is sparse.
+pub type Search = (String, Option<usize>, Option<(f64, u64)>, bool);
+
+pub fn options(search: Search, max_hours: f64) -> PyResult<Options> {
+    let method = match (&*search.0, search.1, search.2) {
         ("auto", order, _) => Method::Auto(order),
         ("exhaustive", None, _) => Method::Exhaustive,
         ("fixed", Some(order), _) => Method::Fixed(order),
         ("varying", Some(order), _) => Method::Varying(order),
         ("thorough", None, Some((effort, seed))) => Method::Thorough { effort, seed },
-        _ => return Err(InputError::new_err(format!("no method is {method:?}"))),
+        _ => return Err(InputError::new_err(format!("no method is {search:?}"))),
     };
-    let weights = as_slice(&weights)?;
-    let options = Options::default().method(method).prior(prior).max_hours(max_hours);
+    Ok(Options::default().method(method).prior(prior(search.3)).max_hours(max_hours))
+}
+
+pub fn name_and_order(method: Method) -> (&'static str, Option<usize>) {
+    match method {
+        Method::Exhaustive => ("exhaustive", None),
+        Method::Fixed(order) => ("fixed", Some(order)),
+        Method::Varying(order) => ("varying", Some(order)),
+        Method::Thorough { .. } => ("thorough", None),
+        _ => ("auto", None),
+    }
+}
+
+#[pyfunction]
+pub fn best_basis(
+    py: Python,
+    bits: &Bits,
+    weights: Weights,
+    search: Search,
+    max_hours: f64,
+    shards: Option<(Py<PyAny>, usize)>,
+    runner: &Runner,
+) -> PyResult<Found> {
+    let (weights, options) = (as_slice(&weights)?, options(search, max_hours)?);
     // No search scores more than every operator on every word of rows.
     let operators = 1usize.checked_shl(bits.0.n_columns() as u32).unwrap_or(usize::MAX);
     let size = operators.saturating_mul(bits.0.n_rows().div_ceil(64)).max(bits.n_cells());
@@ -127,20 +138,13 @@ pub fn best_basis(
     let error = failure.or(runner.call_sized(py, size, job)).err();
     let (found, error) = match (found, error) {
         (Some(found), None) => (found, None),
-        (Some(found), Some(error)) if matches!(method, Method::Thorough { .. }) => {
+        (Some(found), Some(error)) if matches!(options.method, Method::Thorough { .. }) => {
             (found, Some(error.into_value(py)))
         }
         (_, error) => return Err(error.expect("a search without a result has failed")),
     };
 
-    let (method, max_order) = match found.method {
-        Method::Exhaustive => ("exhaustive", None),
-        Method::Fixed(order) => ("fixed", Some(order)),
-        Method::Varying(order) => ("varying", Some(order)),
-        Method::Thorough { .. } => ("thorough", None),
-        Method::Auto(order) => ("auto", order),
-        _ => ("auto", None),
-    };
+    let (method, max_order) = name_and_order(found.method);
     let scores = |elements: &[Scored]| Scores::new(elements, found.total);
     let passes = found.passes.into_iter();
     let passes = passes

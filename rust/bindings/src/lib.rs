@@ -10,6 +10,7 @@ mod failure;
 mod graph;
 mod infer;
 mod mcm;
+mod modular;
 mod operators;
 mod run;
 mod sample;
@@ -39,6 +40,8 @@ mod _core {
     use crate::mcm::{
         choice_costs, fit_mcm, mcm_groups, mcm_impute, mcm_log_probs, score_component,
     };
+    #[pymodule_export]
+    use crate::modular::{ModularBasis, best_modular_basis, check_basis_states};
     #[pymodule_export]
     use crate::run::Runner;
     #[pymodule_export]

@@ -1,6 +1,7 @@
-//! Operators cross over as lists of column indices, and the weights of rows as an array.
+//! Operators cross over as lists of column indices, the weights of rows as an array, and a prior as
+//! whether it is sparse.
 
-use bitlore::basis::Operator;
+use bitlore::basis::{Operator, Prior};
 use numpy::PyReadonlyArray1;
 use pyo3::prelude::*;
 
@@ -19,4 +20,8 @@ pub fn from_columns(operators: Vec<Columns>) -> PyResult<Vec<Operator>> {
 
 pub fn as_slice<'a>(weights: &'a Weights) -> PyResult<Option<&'a [u64]>> {
     Ok(weights.as_ref().map(|weights| weights.as_slice()).transpose()?)
+}
+
+pub fn prior(is_sparse: bool) -> Prior {
+    if is_sparse { Prior::Sparse } else { Prior::Uniform }
 }

@@ -3,10 +3,9 @@
 use bitlore::basis::{self, Job, Operator, Prior, Shard};
 use pyo3::prelude::*;
 
-use crate::basis::prior;
 use crate::bits::Bits;
 use crate::failure::Failure;
-use crate::operators::{Columns, Weights, as_slice, from_columns, to_columns};
+use crate::operators::{Columns, Weights, as_slice, from_columns, prior, to_columns};
 use crate::run::Runner;
 
 /// A job's variables, order, weighed variables and start, and whether its prior is sparse.

@@ -28,6 +28,7 @@
 mod cost;
 mod job;
 mod linear;
+pub mod modular;
 mod operator;
 mod pass;
 mod prior;
