@@ -76,3 +76,10 @@ def test_a_pickle_opens_and_answers_as_it_did(name):
             np.testing.assert_allclose(now, then, rtol=1e-5 if name.startswith("btn") else 1e-12)
         else:
             assert np.asarray(now).tolist() == then
+
+
+def test_a_pickled_transformer_refits_as_it_did():
+    saved = pickle.loads((Path(__file__).parent / "saved/objects-1.pickle").read_bytes())
+    transformer = pickle.loads(saved["transformer"][0])
+    assert transformer.get_params()["prior"] == "uniform"
+    assert transformer.fit(ROWS).basis_.prior == "uniform"

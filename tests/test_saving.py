@@ -17,6 +17,7 @@ def test_a_basis_comes_back_whole(X, tmp_path):
     for copy in (bitlore.load(tmp_path / "basis"), pickle.loads(pickle.dumps(basis))):
         assert copy == basis
         assert (copy.names, copy.passes, copy.method) == (basis.names, basis.passes, "varying")
+        assert np.array_equal(copy.is_significant, basis.is_significant)
 
 
 def test_a_transformer_comes_back_whole(X, tmp_path):
@@ -37,6 +38,7 @@ def test_files_of_format_1_keep_opening():
     transformer = bitlore.load(SAVED / "transformer-1.bitlore")
     assert (transformer.basis_, transformer.max_order) == (basis, 2)
     assert transformer.get_feature_names_out().tolist() == ["a^b", "c", "b^c"]
+    assert (basis.prior, transformer.prior, transformer.n_states) == ("uniform", "uniform", 2)
 
 
 def test_graphs_engines_and_results_come_back_whole(lawn, tmp_path):

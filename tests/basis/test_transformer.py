@@ -24,7 +24,7 @@ def test_a_pipeline_learns_a_parity_that_the_classifier_alone_cannot():
 def test_it_is_best_basis_with_weights(X):
     weights = np.arange(len(X))
     transformer = clone(BasisTransformer("varying", 2)).fit(X, sample_weight=weights)
-    assert transformer.basis_ == best_basis(X, "varying", 2, weights)
+    assert transformer.basis_ == best_basis(X, "varying", 2, weights, prior="sparse")
     assert transformer.n_features_in_ == 5
     assert np.array_equal(transformer.inverse_transform(transformer.transform(X)), X)
 
@@ -47,3 +47,9 @@ def test_feature_names(X):
 def test_it_must_be_fitted(X):
     with pytest.raises(NotFittedError):
         BasisTransformer().transform(X)
+
+
+def test_it_leaves_noise_alone_unless_the_prior_is_uniform():
+    X = np.random.default_rng(0).random((100, 15)) < 0.5
+    assert max(map(len, BasisTransformer().fit(X).basis_.operators)) == 1
+    assert BasisTransformer(prior="uniform").fit(X).basis_ == best_basis(X)

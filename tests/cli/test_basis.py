@@ -62,6 +62,35 @@ def test_table_trace_plot_and_save(X, capsys):
     assert "deep/er/named-fix-kmax2/R0_k2_OpSet.dat" in files()
 
 
+def test_noise_is_said_not_to_be_significant(capsys):
+    np.savetxt("noise.dat", np.random.default_rng(0).integers(2, size=(100, 10)), "%d", "")
+    assert main(["basis", "noise.dat"]) == 0
+    printed = capsys.readouterr().out
+    assert "join columns: 9, of which 0 significant" in printed
+    assert (printed.count(" no "), printed.count(" yes ")) == (10, 0)
+    assert main(["basis", "noise.dat", "--prior", "sparse", "--json"]) == 0
+    printed = json.loads(capsys.readouterr().out)
+    assert (printed["prior"], printed["is_significant"]) == ("sparse", [False] * 10)
+    assert sorted(printed["operators"]) == [[column] for column in range(10)]
+
+
+@pytest.mark.parametrize("q", [3, 11])
+def test_more_states(q, capsys):
+    X = np.random.default_rng(0).integers(q, size=(200, 3))
+    X[:, 2] = (X[:, 0] + X[:, 1]) % q
+    np.savetxt("dice.csv", X, "%d", ",", header="a,b,c", comments="")
+    assert main(["basis", "dice.csv", "--n-states", str(q), "--plot", "plot.png"]) == 0
+    assert f"a + b + {q - 1}*c" in capsys.readouterr().out
+    assert main(["basis", "dice.csv", "--n-states", str(q), "--json"]) == 0
+    forms, inverse, Z = (
+        np.asarray(bitlore.read_data(f"OUTPUT/dice-mod{q}-exh_{name}.dat"), int)
+        for name in ("BestBasis", "BestBasis_inverse", "inBestBasis")
+    )
+    assert json.loads(capsys.readouterr().out)["coefficients"] == forms.tolist()
+    assert np.array_equal(Z, X @ forms.T % q)
+    assert np.array_equal(Z @ inverse.T % q, X)
+
+
 @pytest.mark.parametrize(
     ("content", "flags", "message"),
     [
@@ -73,6 +102,8 @@ def test_table_trace_plot_and_save(X, capsys):
         ("01\n", "3", "bad.dat: cannot keep 3 columns"),
         ("01" * 515, "", "bad.dat: 1030 variables"),
         ("01" * 30 + "\n" + "10" * 30, "--exhaustive", "--max-hours"),
+        ("01\n", "--n-states 4", "prime"),
+        ("01\n", "--n-states 3 --trace", "only a search on binary data"),
         ("01\n", "--var-k 0", "at least 1"),
         ("01\n", "--var-k --exhaustive", "not allowed with"),
         ("01\n", "--plot plot.doc", "must end in"),

@@ -16,12 +16,16 @@ from bitlore.basis.model import Basis
 from bitlore.basis.search import best_basis
 from bitlore.data.converting import Table, as_dataset, column_names, matched
 
+# What a transformer that was saved or pickled without these parameters did.
+_FORMAT_1_PARAMETERS = {"prior": "uniform", "n_states": 2}
+
 
 class BasisTransformer(Saved, TransformerMixin, BaseEstimator):  # type: ignore[misc]
     """Rewrite binary features in their best basis: output column i is operator i.
 
-    The parameters are those of `best_basis`, with `random_state` for its seed.
-    For other data, put a `Binarizer` in front.
+    The parameters are those of `best_basis`, with `random_state` for its seed. The prior is
+    sparse by default, so features are joined only where that should hold on new rows. For other
+    data, put a `Binarizer` in front.
 
     Attributes:
         basis_: The `Basis` that `fit` found.
@@ -34,6 +38,8 @@ class BasisTransformer(Saved, TransformerMixin, BaseEstimator):  # type: ignore[
         method: str = "auto",
         max_order: int | None = None,
         *,
+        prior: str = "sparse",
+        n_states: int = 2,
         effort: float = 1.0,
         random_state: int | None = None,
         max_hours: float = DEFAULT_MAX_HOURS,
@@ -42,6 +48,8 @@ class BasisTransformer(Saved, TransformerMixin, BaseEstimator):  # type: ignore[
     ) -> None:
         self.method = method
         self.max_order = max_order
+        self.prior = prior
+        self.n_states = n_states
         self.effort = effort
         self.random_state = random_state
         self.max_hours = max_hours
@@ -55,6 +63,8 @@ class BasisTransformer(Saved, TransformerMixin, BaseEstimator):  # type: ignore[
             self.method,
             self.max_order,
             sample_weight,
+            prior=self.prior,
+            n_states=self.n_states,
             effort=self.effort,
             seed=self.random_state,
             max_hours=self.max_hours,
@@ -77,7 +87,7 @@ class BasisTransformer(Saved, TransformerMixin, BaseEstimator):  # type: ignore[
         return self.basis_.inverse_transform(X, n_threads=self.n_threads)
 
     def get_feature_names_out(self, input_features: ArrayLike | None = None) -> NDArray[np.object_]:
-        """Name each operator by its features, joined with ^."""
+        """Name each operator by its features, as `Basis.operator_names` does."""
         check_is_fitted(self)
         basis = self.basis_
         if input_features is not None:
@@ -86,7 +96,7 @@ class BasisTransformer(Saved, TransformerMixin, BaseEstimator):  # type: ignore[
                 hasattr(self, "feature_names_in_") and given != basis.names
             ):
                 raise InputError(f"input_features must match the {len(basis)} features seen in fit")
-            basis = Basis(basis.operators, names=given)
+            return np.array(basis._expressions(given, ""), dtype=object)
         return np.array(basis.operator_names, dtype=object)
 
     def __sklearn_tags__(self) -> Any:
@@ -95,13 +105,16 @@ class BasisTransformer(Saved, TransformerMixin, BaseEstimator):  # type: ignore[
         tags.transformer_tags.preserves_dtype = []
         return tags
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(_FORMAT_1_PARAMETERS | state)
+
     def _state(self) -> dict[str, Any]:
         output = getattr(self, "_sklearn_output_config", {}).get("transform")
         return fitted_state(self) | {"basis": self.basis_, "output": output}
 
     @classmethod
     def _from_state(cls, state: dict[str, Any]) -> Self:
-        transformer = cls(**state["parameters"])
+        transformer = cls(**_FORMAT_1_PARAMETERS | state["parameters"])
         transformer.set_output(transform=state["output"])
         transformer.basis_ = state["basis"]
         transformer.n_features_in_ = len(transformer.basis_)

@@ -8,7 +8,7 @@ from pathlib import Path
 import bitlore
 from bitlore._base.files import about, all_or_nothing, without_compression
 from bitlore._base.text import table_lines
-from bitlore.basis.search import DEFAULT_ORDER
+from bitlore.basis.search import DEFAULT_ORDER, PRIORS
 from bitlore.cli import common, tables
 from bitlore.cli.report import SHORT_TABLE_ROWS, Report, interrupted
 
@@ -19,6 +19,13 @@ def add_arguments(parser: common.Parser) -> None:
     add("--out", type=Path, default="OUTPUT", metavar="DIR", help="for results (default: OUTPUT)")
     add("--trace", action="store_true", help="also write the state after each order of each pass")
     add("--full", action="store_true", help="print every operator and the inverse, however many")
+    add(
+        "--prior",
+        choices=PRIORS,
+        default="uniform",
+        help="sparse joins only the columns that the data pays for (default: uniform)",
+    )
+    add("--n-states", type=common.count, default=2, metavar="Q", help="a prime (default: 2)")
 
     search = parser.add_argument_group(
         "search",
@@ -46,6 +53,8 @@ def files(options: Namespace) -> common.Files:
 
 
 def run(options: Namespace) -> Report:
+    if options.trace and options.n_states > 2:
+        raise bitlore.InputError("only a search on binary data has a --trace")
     data = tables.read_data(options)
     flags = {
         "exhaustive": options.exhaustive,
@@ -55,7 +64,7 @@ def run(options: Namespace) -> Report:
     }
     method = next((name for name, value in flags.items() if value), "auto")
     settings = {
-        key: getattr(options, key) for key in ("effort", "seed", "max_hours")
+        key: getattr(options, key) for key in ("prior", "n_states", "effort", "seed", "max_hours")
     } | common.run_options(options)
     try:
         with about(options.file, bitlore.LimitError):
@@ -78,6 +87,7 @@ def _write_and_report(basis: bitlore.Basis, data: bitlore.Dataset, options: Name
         )
         common.save_and_plot(basis, options)
     keys = "operators counts bias log_likelihood_per_row is_optimal names n_rows method max_order"
+    keys += " is_significant prior n_states" + " coefficients" * (basis.n_states > 2)
     values = {key: getattr(basis, key) for key in keys.split()}
     return Report(values, lambda: _table(basis, options.full), [f"Results are in {prefix}*"])
 
@@ -85,23 +95,26 @@ def _write_and_report(basis: bitlore.Basis, data: bitlore.Dataset, options: Name
 def _table(basis: bitlore.Basis, full: bool) -> Iterator[str]:
     n = len(basis)
     shown = n if full else min(n, SHORT_TABLE_ROWS)
-    names = basis.names or [f"x{column}" for column in range(n)]
-    rows = [
-        (f"z{row}", f"{bias:.5f}", str(count), " ^ ".join(names[column] for column in operator))
-        for row, operator, count, bias in zip(
-            range(shown), basis.operators, basis.counts, basis.bias, strict=False
-        )
-    ]
-    yield from table_lines(("operator", "bias", "odd rows", "variables"), rows)
+    names, flags = basis._column_names, basis.is_significant
+    columns = {
+        "operator": [f"z{row}" for row in range(n)],
+        "bias": [f"{bias:.5f}" for bias in basis.bias],
+        **({"odd rows": list(map(str, basis.counts))} if basis.n_states == 2 else {}),
+        "significant": ["yes" if flag else "no" for flag in flags],
+        "variables": basis._expressions(names, " "),
+    }
+    yield from table_lines(tuple(columns), list(zip(*columns.values(), strict=True))[:shown])
     if shown < n:
         yield f"{'...':>8}  and {n - shown} more"
     else:
-        inverse = [
-            (f"{name} = {' ^ '.join(f'z{row}' for row in operator)}",)
-            for name, operator in zip(names, basis.inverse.operators, strict=True)
-        ]
+        sums = basis.inverse._expressions(columns["operator"], " ")
+        inverse = [(f"{name} = {own}",) for name, own in zip(names, sums, strict=True)]
         yield from ("", *table_lines(("Inverse:",), inverse))
+    modulo = f" modulo {basis.n_states}" * (basis.n_states > 2)
     order = f" at order {basis.max_order}" if basis.max_order else ""
     proof = "optimal" if basis.is_optimal else "not proved optimal"
-    yield f"\n{basis.n_rows} rows, {n} variables; {basis.method} search{order}, {proof}"
+    proof += " under the sparse prior" * (basis.prior == "sparse")
+    yield f"\n{basis.n_rows} rows, {n} variables{modulo}; {basis.method} search{order}, {proof}"
+    joining = [flags[row] for row, operator in enumerate(basis.operators) if len(operator) > 1]
+    yield f"Operators that join columns: {len(joining)}, of which {sum(joining)} significant"
     yield f"Log-likelihood per row: {basis.log_likelihood_per_row:.6f}"
