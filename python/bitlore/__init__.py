@@ -34,7 +34,7 @@ from bitlore.graph import (
     write_model,
 )
 from bitlore.infer import Assignment, Explanation, Inference, Marginals
-from bitlore.mcm import MCM, best_mcm, fit_mcm
+from bitlore.mcm import MCM, MCMAssessment, assess_mcm, best_mcm, fit_mcm
 from bitlore.originals.basis_files import read_basis, write_basis_files
 from bitlore.originals.marginal_search import Trial, run_experiment
 from bitlore.sampling import BridgingChain, Samples, sample
@@ -63,6 +63,7 @@ __all__ = [
     "InputError",
     "InputWarning",
     "LimitError",
+    "MCMAssessment",
     "Marginals",
     "MixingWarning",
     "ModularBasis",
@@ -71,6 +72,7 @@ __all__ = [
     "VigilanceSweep",
     "Vocabulary",
     "__version__",
+    "assess_mcm",
     "best_basis",
     "best_mcm",
     "fit_mcm",

@@ -110,11 +110,6 @@ def test_a_model_of_format_1_keeps_opening():
 def test_plots(X):
     rows = np.hstack([X, X[:, :1]])
     original, auto = best_mcm(rows, "original"), best_mcm(rows)
-    order = np.concatenate(original.components)
-    drawn = original.plot(rows).axes[0]
-    assert np.allclose(drawn.images[0].get_array(), np.corrcoef(rows[:, order].T))
-    assert len(drawn.patches) == len(original.components)
-    assert original.plot().axes[0].images[0].get_array()[0, 0] == pytest.approx(1)
     assert len(original.plot(shape=(2, 3)).axes[0].texts) == 6
     assert len(auto.plot(shape=(2, 3)).axes) == len(auto.components)
 

@@ -14,6 +14,8 @@ def plots(X, lawn):
     return [
         (bitlore.best_basis(X).plot, 2),
         (plain.plot, 1),
+        (lambda **ax: best.plot_fit(X, **ax), 2),
+        (bitlore.assess_mcm(X, seed=0).plot, 2),
         (lambda **ax: plain.plot(shape=(1, 5), **ax), 1),
         (lambda **ax: best.plot(shape=(1, 5), **ax), len(best.components)),
         (engine.marginals().plot, 1),

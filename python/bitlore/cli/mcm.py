@@ -10,7 +10,7 @@ from bitlore._base.arguments import check_image_shape
 from bitlore._base.files import about, all_or_nothing
 from bitlore._base.text import table_lines
 from bitlore.basis.search import PRIORS
-from bitlore.cli import common, tables
+from bitlore.cli import common, mcm_assess, tables
 from bitlore.cli.report import Report, finite_or_none
 from bitlore.mcm.search import BASES, METHODS, MISSING
 
@@ -59,6 +59,7 @@ def add_arguments(parser: common.Parser) -> None:
     add("--effort", type=float, default=1, metavar="E", help="to search on (default: 1)")
     add("--details", action="store_true", help="also list every component with its measures")
     add("--shape", type=common.shape, metavar="HxW", help="--plot draws on this image grid")
+    mcm_assess.add_arguments(parser)
     common.add_shared_options(parser)
 
 
@@ -70,20 +71,25 @@ def run(options: Namespace) -> Report:
     basis = options.basis or ("original" if options.components else "auto")
     if isinstance(basis_file := basis, Path):
         loaded = bitlore.load(basis_file)
+        loaded = getattr(loaded, "model", loaded)
         if not isinstance(basis := getattr(loaded, "basis", loaded), bitlore.Basis):
             raise bitlore.InputError(f"{basis_file}: holds no basis")
     if options.components and (options.initial or options.effort != 1):
         raise bitlore.InputError(
             "--components runs no search, so it takes no --initial or --effort"
         )
+    mcm_assess.check(options)
     # A column of weights may look like one of row labels.
     weights = [name for name in (options.weights, options.survey_weights) if name is not None]
-    options.keep = [*(options.keep or ()), *weights] or None
-    data = tables.read_data(options)
+    aside = [*weights, *([options.blocks] if isinstance(options.blocks, str) else [])]
+    options.keep = [*(options.keep or ()), *aside] or None
+    # An empty row still takes its place in a trial.
+    data = tables.read_data(options, keeps_empty_rows=isinstance(options.blocks, int))
     if options.shape:
-        check_image_shape(options.shape, data.shape[1] - len(weights))
+        check_image_shape(options.shape, data.shape[1] - len(aside))
     shared = {name: getattr(options, name) for name in _PASSED_ON} | {"missing": options.gaps}
     shared |= {"prior": options.prior} if options.prior else {}
+    assessment = None
     with about(options.file, bitlore.LimitError):
         if options.components:
             shared["n_threads"] = options.threads
@@ -91,12 +97,17 @@ def run(options: Namespace) -> Report:
         else:
             shared |= {"initial": options.initial, "effort": options.effort}
             shared |= common.run_options(options)
-            model = bitlore.best_mcm(data, basis, options.method, **shared)
-    for note in model.notes:
+            shared |= {"basis": basis, "method": options.method}
+            assessment = mcm_assess.assess(data, options, shared)
+            model = assessment.model if assessment else bitlore.best_mcm(data, **shared)
+    result = assessment or model
+    for note in result.notes:
         common.note_on_success(options, f"{options.file}: {note}.")
     with all_or_nothing():
-        common.save_and_plot(model, options, lambda: model.plot(data, options.shape))
-    return Report(_values(model), lambda: _table(model, options.details or options.components))
+        common.save_and_plot(result, options, lambda: mcm_assess.plot(result, data, options))
+    values = _values(model) | (mcm_assess.values(assessment) if assessment else {})
+    has_details = options.details or options.components
+    return Report(values, lambda: [result.summary(), *(_details(model) if has_details else ())])
 
 
 def _values(model: bitlore.MCM) -> dict[str, Any]:
@@ -112,10 +123,7 @@ def _values(model: bitlore.MCM) -> dict[str, Any]:
     return values | {"basis": {"operators": model.operators, "names": model.variables.names}}
 
 
-def _table(model: bitlore.MCM, has_details: bool) -> Iterator[str]:
-    yield model.summary()
-    if not has_details:
-        return
+def _details(model: bitlore.MCM) -> Iterator[str]:
     yield ""
     names = model.operator_names
     labels = [*map(str, range(len(model.components))), "total"]

@@ -79,10 +79,10 @@ def _remark(options: Namespace, path: Path, notes: Sequence[str]) -> None:
         common.note_on_success(options, f"{path}: {note}.")
 
 
-def read_data(options: Namespace) -> bitlore.Dataset:
+def read_data(options: Namespace, *, keeps_empty_rows: bool = False) -> bitlore.Dataset:
     data = bitlore.read_data(options.file, options.n, **_reading_options(options))
     _remark(options, options.file, data.notes)
-    return data.without_empty_rows()
+    return data if keeps_empty_rows else data.without_empty_rows()
 
 
 def note_states(options: Namespace, basis: bitlore.Basis) -> None:

@@ -18,11 +18,13 @@ from bitlore.data.converting import Table, as_dataset, match_columns
 from bitlore.data.dataset import Dataset
 from bitlore.data.variables import Variables
 from bitlore.graph import FactorGraph
-from bitlore.mcm import coding, frames
+from bitlore.mcm import coding, figures, frames
 from bitlore.mcm.component import Component, table_of
+from bitlore.mcm.dependence import Rows
 from bitlore.mcm.graph import to_factor_graph
 from bitlore.mcm.measures import Measures
 from bitlore.mcm.summary import alone_line, group_lines
+from bitlore.mcm.weights import Weights, weighted_rows
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -136,12 +138,15 @@ class MCM(Measures, SavedValue):
 
     def summary(self) -> str:
         """A table of the groups with their gains, the strongest first, and the model's totals."""
+        return self._summary({})
+
+    def _summary(self, more: dict[str, list[str]]) -> str:
         owners = self._group_of_columns
         parities: list[list[str]] = [[] for _ in self.groups]
         for operator, name in zip(self.operators, self.operator_names, strict=True):
             if len(operator) > 1:
                 parities[owners[operator[0]]].append(name)
-        lines = [*group_lines(self.named_groups, self.gains.tolist(), parities), ""]
+        lines = [*group_lines(self.named_groups, self.gains.tolist(), parities, more), ""]
         alone = [self._names[column] for column in np.flatnonzero(owners == len(self.groups))]
         lines += [alone_line(alone)] if alone and self.groups else []
         proof = "optimal in this basis" if self.is_optimal else "not proved optimal"
@@ -181,6 +186,9 @@ class MCM(Measures, SavedValue):
         n, rng = whole_number("n", n), random_generator(seed)
         if n * len(self.variables) > _MOST_SAMPLED_CELLS:
             raise LimitError(f"{n} rows are over the limit of 2^33 cells; draw them in parts")
+        return frames.new_table(self._draw(n, rng), self.variables, self._kind)
+
+    def _draw(self, n: int, rng: "np.random.Generator") -> NDArray[Any]:
         dtype = np.uint8 if self.n_states <= coding.MOST_STATES else np.int32
         by_variable = np.zeros((len(self.variables), n), dtype)
         for table in self._effective_tables:
@@ -195,27 +203,49 @@ class MCM(Measures, SavedValue):
             states[:, free] = rng.integers(np.c_[sizes], size=(len(sizes), len(free)))
             by_variable[list(table.variables)] = states
         if self._linear is None or not n:
-            return frames.new_table(np.ascontiguousarray(by_variable.T), self.variables, self._kind)
-        codes = self.basis.inverse.transform(by_variable.T)
-        return frames.new_table(codes, self.variables, self._kind)
+            return np.ascontiguousarray(by_variable.T)
+        return self.basis.inverse.transform(by_variable.T)
 
     def to_factor_graph(self) -> FactorGraph:
         """The same distribution as a graph, whose first variables are the data's columns."""
         return to_factor_graph(self.variables, self.operators, self._effective_tables)
 
     def plot(
-        self, X: Table | None = None, shape: tuple[int, int] | None = None, *, ax: "Where" = None
+        self,
+        X: Table | None = None,
+        shape: tuple[int, int] | None = None,
+        *,
+        weights: Weights = None,
+        survey_weights: Weights = None,
+        ax: "Where" = None,
     ) -> "Figure":
-        """Draw the components on the image grid, if the rows have a `shape`.
+        """Draw the groups over the columns' mutual information: in `X`, or else in the model.
 
-        Otherwise draw them over the correlations of the variables: in `X`, or else in the model.
+        If the rows are images of a `shape`, draw the components on that grid instead.
         """
-        from bitlore.plot import plot_mcm
+        from bitlore.plot import plot_components
 
-        states = None if X is None or shape is not None else self._states(X)
-        title = f"{len(self.components)} components, log evidence {self.log_evidence:,.1f}"
-        operators, names = self.operators, self.operator_names
-        return plot_mcm(self.tables, operators, names, title, states=states, shape=shape, ax=ax)
+        if shape is not None:
+            title = f"{len(self.components)} components, log evidence {self.log_evidence:,.1f}"
+            return plot_components(self.components, self.operators, shape, title, ax=ax)
+        rows = None if X is None else self._rows(X, weights, survey_weights)
+        return figures.plot_information(self._outline, rows, ax)
+
+    def plot_fit(
+        self,
+        X: Table,
+        *,
+        weights: Weights = None,
+        survey_weights: Weights = None,
+        ax: "Where" = None,
+    ) -> "Figure":
+        """Draw the model against `X`: each pair's dependence, and P(K) of the K ones in a row."""
+        return figures.plot_fit(self._outline, self._rows(X, weights, survey_weights), ax)
+
+    @property
+    def _outline(self) -> figures.Outline:
+        sizes = self.variables.cardinalities
+        return figures.Outline(self._names, sizes, self.groups, self.gains, self._draw)
 
     @property
     def _effective_tables(self) -> list[Component]:
@@ -245,12 +275,11 @@ class MCM(Measures, SavedValue):
         is_same = columns == list(range(whole.shape[1]))
         return whole if is_same else whole.take_columns(columns), whole, columns
 
-    def _states(self, X: Table) -> NDArray[np.uint8]:
-        """Rows in the model's variables, with their gaps filled."""
-        with running(None) as runner:
-            cells = coding.encode(self._matched(X)[0], self.variables, runner)
-            codes = _core.mcm_impute(self._fitted, cells, runner).reshape(-1, len(self.variables))
-        return codes if self._linear is None else Basis(self.operators).transform(codes)
+    def _rows(self, X: Table, weights: Weights, survey_weights: Weights) -> Rows:
+        data = X.parsed() if isinstance(X, Categories) else as_dataset(X)
+        data, counts = weighted_rows(data, weights, survey_weights, None)
+        codes = coding.as_bytes(self._matched(data)[0], self.variables)
+        return Rows(codes, self._outline.sizes, np.ones(len(data)) if counts is None else counts)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, MCM) and to_bytes(self) == to_bytes(other)

@@ -3,6 +3,7 @@
 import math
 import warnings
 from collections.abc import Iterable
+from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -28,6 +29,9 @@ from bitlore.mcm.weights import Weights, weighted_rows, whole
 METHODS = ("auto", "exact", "greedy")
 BASES = ("auto", "original", "best")
 MISSING = ("ignore", "state")
+
+# Set in the threads that search a table again, whose remarks were made by the first search.
+is_repeat = ContextVar("is_repeat", default=False)
 
 Components: TypeAlias = Iterable[Iterable[Variable]]
 
@@ -228,7 +232,7 @@ class _Job:
                 f"{len(variables):,} columns are over the limit of {MOST_IN_BASIS:,} for a basis, "
                 "so the search kept the original columns"
             )
-        for note in notes:
+        for note in () if is_repeat.get() else notes:
             warnings.warn(note, InputWarning, stacklevel=3)
         return MCM(
             variables,

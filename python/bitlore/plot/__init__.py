@@ -13,7 +13,8 @@ from bitlore.plot.basis import plot_basis
 from bitlore.plot.btn import plot_history, plot_influence
 from bitlore.plot.confusion import plot_confusion
 from bitlore.plot.inference import plot_explanation, plot_marginals
-from bitlore.plot.mcm import plot_mcm
+from bitlore.plot.mcm import plot_dependence, plot_model_against_data, plot_support
+from bitlore.plot.mcm_grid import plot_components
 from bitlore.plot.panels import Where
 from bitlore.plot.sampling import plot_samples
 from bitlore.plot.saving import figure_format, save_figure
@@ -22,14 +23,17 @@ __all__ = [
     "Where",
     "figure_format",
     "plot_basis",
+    "plot_components",
     "plot_confusion",
+    "plot_dependence",
     "plot_explanation",
     "plot_history",
     "plot_influence",
     "plot_marginals",
-    "plot_mcm",
+    "plot_model_against_data",
     "plot_prototypes",
     "plot_samples",
+    "plot_support",
     "plot_sweep",
     "save_figure",
 ]

@@ -1,133 +1,215 @@
-"""The components of a Minimally Complex Model."""
+"""The groups of a Minimally Complex Model: their dependence, their support and their fit."""
 
-import math
+import textwrap
 from collections.abc import Sequence
-from typing import TypeAlias
+from itertools import accumulate, pairwise
+from typing import Any, TypeAlias
 
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
+from matplotlib.collections import PolyCollection
+from matplotlib.colors import Normalize, PowerNorm
 from matplotlib.figure import Figure
-from matplotlib.patches import Rectangle
+from matplotlib.font_manager import FontProperties
+from matplotlib.textpath import text_to_path
+from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
-from bitlore._base.arguments import check_image_shape
 from bitlore._base.text import printable
 from bitlore.plot.panels import Panels, Where
 
-_MOST_PANELS = 40
+Floats: TypeAlias = NDArray[np.float64]
+# The number and the size of each group. Their columns come first, one group after another.
+Spans: TypeAlias = Sequence[tuple[int, int]]
+
 _MOST_LABELS = 130
-_ROWS_PER_STEP = 1 << 13
+_LONGEST_LABEL = 200
+# Longer names stand only at the left, with numbers that the bottom repeats.
+_LONGEST_AT_BOTTOM = 16
+_MOST_BARS = 25
+_MOST_NAMES_PER_BAR, _LETTERS_PER_LINE = 12, 44
+_MOST_VECTOR_POINTS = 5000
+_POINTS = 8
+_BLUE, _ORANGE, _GREY = "#0072b2", "#d55e00", "0.55"
 
-# A component's variables, the patterns that they showed, and the rows with each.
-Table: TypeAlias = tuple[tuple[int, ...], NDArray[np.uint8], NDArray[np.uint64]]
 
-
-def plot_mcm(
-    tables: Sequence[Table],
-    operators: Sequence[Sequence[int]],
-    names: Sequence[str],
-    title: str,
-    *,
-    states: NDArray[np.uint8] | None = None,
-    shape: tuple[int, int] | None = None,
-    ax: Where = None,
+def plot_dependence(
+    information: Floats, names: Sequence[str], spans: Spans, label: str, title: str, *, ax: Where
 ) -> Figure:
-    """Draw components on an image grid, or over the correlations in `states` or in the tables."""
-    if shape is None:
-        panels = _over_correlations(tables, names, states, ax)
-    else:
-        check_image_shape(shape, len(operators))
-        pixels = [[pixel for at in own for pixel in operators[at]] for own, *_ in tables]
-        if all(len(operator) == 1 for operator in operators):
-            panels = _on_one_grid(pixels, shape, ax)
-        else:
-            panels = _on_a_grid_each(pixels, [len(own) for own, *_ in tables], shape, ax)
+    """Draw the mutual information of each two columns, with the groups outlined."""
+    panels = Panels(ax, _matrix_size(names))
+    most = information[~np.eye(len(names), dtype=bool)].max(initial=0)
+    # Weak information grows as the square of a correlation, which the root undoes.
+    scale = PowerNorm(0.5, 0, max(most, 1e-3))
+    _draw_matrix(panels, information, names, spans, scale, label)
     panels.set_title(title)
     return panels.figure
 
 
-def _on_one_grid(pixels: list[list[int]], shape: tuple[int, int], ax: Where) -> Panels:
-    numbers = np.empty(math.prod(shape), int)
-    for number, own in enumerate(pixels):
-        numbers[own] = number
-    grid = numbers.reshape(shape)
-    colours = colormaps["tab20"](grid % 20)
-    # A pixel that is a component by itself stays white.
-    colours[np.bincount(numbers)[grid] == 1] = 1
-    cell = min(0.5, 10 / max(shape))
-    panels = Panels(ax, (max(5, cell * shape[1]), cell * shape[0] + 0.6))
-    [axes] = panels.axes
-    axes.imshow(colours)
-    axes.set(xticks=[], yticks=[])
-    for (row, column), number in np.ndenumerate(grid):
-        axes.text(column, row, str(number), ha="center", va="center", size=min(9, 22 * cell))
-    _draw_borders(axes, grid)
-    return panels
+def plot_support(
+    together: Floats,
+    names: Sequence[str],
+    spans: Spans,
+    support: Sequence[float],
+    title: str,
+    *,
+    ax: Where,
+) -> Figure:
+    """Draw how often each two columns share a group, beside the first groups' support."""
+    starts = accumulate((size for _, size in spans), initial=0)
+    labels = [
+        _listed(number, names[first : first + size])
+        for (number, size), first in zip(spans[:_MOST_BARS], starts, strict=False)
+    ]
+    lines = [line for label in labels for line in label.splitlines()]
+    (width, height), side = _matrix_size(names), _side(len(names))
+    width += 2.1 + _width(lines)
+    height = max(height + 0.3, 0.14 * len(lines) + 0.1 * len(labels) + 1.3)
+    panels = Panels(ax, (width, height), 2, 2, (side, 2))
+    bars = panels.axes[1]
+    _draw_matrix(panels, together, names, spans, Normalize(0, 1), "share of resamples in one group")
+    _draw_bars(bars, labels, support[: len(labels)])
+    if len(labels) < len(spans):
+        bars.set_title(f"The {len(labels)} groups that gain most", size=9)
+    panels.set_title(title)
+    return panels.figure
 
 
-def _draw_borders(axes: Axes, grid: NDArray[np.int64]) -> None:
-    rows, columns = np.nonzero(grid[1:] != grid[:-1])
-    axes.hlines(rows + 0.5, columns - 0.5, columns + 0.5, color="0.2", linewidth=1)
-    rows, columns = np.nonzero(grid[:, 1:] != grid[:, :-1])
-    axes.vlines(columns + 0.5, rows - 0.5, rows + 0.5, color="0.2", linewidth=1)
+def plot_model_against_data(
+    pairs: tuple[Floats, Floats],
+    is_inside: NDArray[np.bool_],
+    shares: tuple[Floats, Floats],
+    names: tuple[str, str],
+    title: str,
+    *,
+    ax: Where,
+) -> Figure:
+    """Draw a statistic of pairs, and the distribution of a count K, in the data and the model.
+
+    `is_inside` marks the pairs within a group, and `names` says what the statistic and K are.
+    """
+    panels = Panels(ax, (9, 4.3), 2, 2)
+    _draw_pairs(panels.axes[0], *pairs, is_inside, names[0])
+    _draw_shares(panels.axes[1], *shares, names[1])
+    for axes in panels.axes:
+        axes.spines[["top", "right"]].set_visible(False)
+    panels.set_title(title)
+    return panels.figure
 
 
-def _on_a_grid_each(
-    pixels: list[list[int]], sizes: list[int], shape: tuple[int, int], ax: Where
-) -> Panels:
-    """Operators share pixels, so each of the largest components gets its own picture."""
-    n = math.prod(shape)
-    shown = np.sort(np.argsort(np.negative(sizes), kind="stable")[:_MOST_PANELS])
-    n_across = min(len(shown), max(4, math.ceil(math.sqrt(1.5 * len(shown)))))
-    n_down = math.ceil(len(shown) / n_across)
-    panels = Panels(ax, (max(5, 1.5 * n_across), 1.7 * n_down + 0.8), len(shown), n_across)
-    for axes, number in zip(panels.axes, shown, strict=True):
-        uses = np.bincount(pixels[number], minlength=n).reshape(shape)
-        axes.set(xticks=[], yticks=[])
-        axes.imshow(np.ma.masked_equal(uses, 0), cmap="Blues", vmin=-1.5, vmax=3)
-        axes.set_title(f"#{number}: {sizes[number]} of {n}", fontsize=8)
-    if panels.is_new:
-        part = f", for the {len(shown)} largest" if len(shown) < len(sizes) else ""
-        panels.figure.supxlabel(f"The pixels that each component's operators join{part}", size=9)
-    return panels
+def _side(n: int) -> float:
+    return min(max(0.125 * n, 3.5), 11) if n <= _MOST_LABELS else 6.5
 
 
-def _over_correlations(
-    tables: Sequence[Table], names: Sequence[str], states: NDArray[np.uint8] | None, ax: Where
-) -> Panels:
-    order = [element for own, *_ in tables for element in own]
-    n = len(order)
-    if states is None:
-        correlations = np.zeros((n, n))
-        for variables, patterns, counts in tables:
-            correlations[np.ix_(variables, variables)] = _correlations(patterns, counts)
-    else:
-        correlations = _correlations(states, np.ones(len(states), np.uint64))
-    side = min(max(0.16 * n, 4), 11.0)
-    panels = Panels(ax, (side + 1.8, side + 1))
-    [axes] = panels.axes
-    image = axes.imshow(correlations[np.ix_(order, order)], cmap="RdBu_r", vmin=-1, vmax=1)
-    source = "model" if states is None else "data"
-    axes.figure.colorbar(image, label=f"correlation in the {source}", shrink=0.7)
-    corner = -0.5
-    for size in (len(own) for own, *_ in tables):
-        axes.add_patch(Rectangle((corner, corner), size, size, fill=False, linewidth=1.2))
-        corner += size
-    labels = [printable(names[element], 24) for element in order] if n <= _MOST_LABELS else []
-    points = min(9, 55 * side / n)
-    axes.set_xticks(range(len(labels)), labels, rotation=90, fontsize=points, parse_math=False)
-    axes.set_yticks(range(len(labels)), labels, fontsize=points, parse_math=False)
-    return panels
+def _inches(axes: Axes) -> Floats:
+    pixels = np.multiply(axes.figure.bbox.size, axes.get_position(original=True).size)
+    return np.asarray(pixels / axes.figure.dpi)
 
 
-def _correlations(rows: NDArray[np.uint8], counts: NDArray[np.uint64]) -> NDArray[np.float64]:
-    """A constant variable has none."""
-    steps = [slice(first, first + _ROWS_PER_STEP) for first in range(0, len(rows), _ROWS_PER_STEP)]
-    mean = sum(counts[step] @ rows[step] for step in steps) / counts.sum()
-    covariances = np.zeros((rows.shape[1],) * 2)
-    for step in steps:
-        centred = rows[step] - mean
-        covariances += (centred.T * counts[step]) @ centred
-    spreads = np.sqrt(np.where(covariances.diagonal() > 0, covariances.diagonal(), 1))
-    return np.asarray(covariances / np.outer(spreads, spreads))
+def _labels(names: Sequence[str]) -> tuple[list[str], list[str]]:
+    """For the left and for the bottom."""
+    if len(names) > _MOST_LABELS:
+        return [], []
+    whole = [printable(name, _LONGEST_LABEL) for name in names]
+    if max(map(len, whole)) <= _LONGEST_AT_BOTTOM:
+        return whole, whole
+    return [f"{name}  {at}" for at, name in enumerate(whole)], [*map(str, range(len(whole)))]
+
+
+def _matrix_size(names: Sequence[str]) -> tuple[float, float]:
+    left, bottom = (_width(own or ["1000"]) for own in _labels(names))
+    side = _side(len(names))
+    return 1.08 * side + 0.75 + left, side + 0.45 + bottom
+
+
+def _width(lines: Sequence[str]) -> float:
+    """About the inches that the widest of these takes."""
+    longest, font = max(lines, key=len, default=""), FontProperties(size=_POINTS)
+    return text_to_path.get_text_width_height_descent(longest, font, False)[0] / 72
+
+
+def _draw_matrix(
+    panels: Panels, values: Floats, names: Sequence[str], spans: Spans, scale: Normalize, label: str
+) -> None:
+    n, axes = len(names), panels.axes[0]
+    colours = colormaps["Blues"].with_extremes(bad="0.85")
+    # A column's dependence on itself would take up the whole scale.
+    cells = np.ma.array(values, mask=np.eye(n, dtype=bool))
+    # A new figure is sized for a square. Forcing one would make its layout cut off labels.
+    aspect: Any = "auto" if panels.is_new else "equal"
+    image = axes.imshow(cells, colours, scale, aspect=aspect, interpolation="none")
+    bar = axes.figure.colorbar(image, ax=axes, shrink=0.7, fraction=0.04, pad=0.03)
+    bar.set_label(label, size=9)
+    bar.ax.tick_params(labelsize=8)
+    edges = np.cumsum([0, *(size for _, size in spans)]) - 0.5
+    squares = [[(a, a), (a, b), (b, b), (b, a)] for a, b in pairwise(edges)]
+    width = min(1.2, max(0.25, 100 / n))
+    axes.add_collection(PolyCollection(squares, fc="none", ec=_ORANGE, lw=width), autolim=False)
+
+    left, bottom = _labels(names)
+    if not left:
+        axes.tick_params(labelsize=8)
+        axes.set_xlabel("columns by group, the largest gain first", size=9)
+        return
+    style: dict[str, Any] = {"size": min(_POINTS, 72 * min(_inches(axes)) / n), "parse_math": False}
+    axes.set_yticks(range(n), left, **style)
+    axes.set_xticks(range(n), bottom, rotation=90, **style)
+    axes.tick_params(length=0)
+
+
+def _listed(number: int, names: Sequence[str]) -> str:
+    shown = [printable(name, _LONGEST_LABEL) for name in names[:_MOST_NAMES_PER_BAR]]
+    if max(map(len, shown)) > _LONGEST_AT_BOTTOM:
+        # Such names hold commas and spaces of their own.
+        more = [f"and {len(names) - 4:,} more"] * (len(names) > 4)
+        return "\n".join([f"{number}: {shown[0]}", *shown[1:4], *more])
+    rest = f" and {len(names) - len(shown):,} more" if len(shown) < len(names) else ""
+    return textwrap.fill(f"{number}: {', '.join(shown)}{rest}", _LETTERS_PER_LINE)
+
+
+def _draw_bars(axes: Axes, labels: Sequence[str], support: Sequence[float]) -> None:
+    heights = np.array([label.count("\n") + 1.7 for label in labels])
+    places = np.cumsum(heights) - heights / 2
+    bars = axes.barh(places, support, 1.1, color=_BLUE)
+    axes.bar_label(bars, fmt="%.2f", padding=2, size=8)
+    axes.set_yticks(places, labels, size=_POINTS, parse_math=False)
+    axes.set(xlim=(0, 1.15), ylim=(max(heights.sum(), 3 * _inches(axes)[1]), 0), xticks=[0, 0.5, 1])
+    axes.set_xlabel("support", size=9)
+    axes.tick_params("x", labelsize=8)
+    axes.tick_params("y", length=0)
+    axes.spines[["top", "right"]].set_visible(False)
+    if not labels:
+        axes.text(0.5, 0.5, "no groups", ha="center", transform=axes.transAxes)
+
+
+def _draw_pairs(
+    axes: Axes, in_data: Floats, in_model: Floats, is_inside: NDArray[np.bool_], name: str
+) -> None:
+    # The other pairs all lie on one line, where most would hide each other.
+    others = np.unique(in_data[~is_inside].round(4))
+    for x, y, colour, label in (
+        (others, np.zeros(len(others)), _GREY, "other pairs"),
+        (in_data[is_inside], in_model[is_inside], _BLUE, "pairs in one group"),
+    ):
+        is_many = len(x) > _MOST_VECTOR_POINTS
+        axes.plot(x, y, "o", ms=4, mew=0, alpha=0.7, c=colour, label=label, rasterized=is_many)
+    both = np.concatenate([in_data, in_model, [0, 1e-3]])
+    margin = 0.05 * np.ptp(both)
+    limits = both.min() - margin, both.max() + margin
+    axes.axline((0, 0), slope=1, c="0.3", lw=0.6, zorder=0)
+    axes.set(xlim=limits, ylim=limits, xlabel=f"{name} in the data", ylabel=f"{name} in the model")
+    is_varied = len(in_data) > 2 and np.ptp(in_data) > 0 and np.ptp(in_model) > 0
+    agreement = f"r = {np.corrcoef(in_data, in_model)[0, 1]:.2f}" if is_varied else None
+    axes.legend(title=agreement, loc="upper left", frameon=False, alignment="left", fontsize=9)
+
+
+def _draw_shares(axes: Axes, in_data: Floats, in_model: Floats, name: str) -> None:
+    seen = np.flatnonzero(in_data)
+    axes.plot(seen, in_data[seen], "o", ms=3.5, c="0.15", label="data")
+    axes.plot(np.where(in_model > 0, in_model, np.nan), ".-", ms=3, c=_BLUE, label="model")
+    axes.set(yscale="log", xlabel=name, ylabel="P(K)")
+    # Far below the data, the model's line would show only the noise of its draws.
+    axes.set_ylim(bottom=max(axes.get_ylim()[0], in_data[seen].min() / 5))
+    axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True))
+    axes.legend(loc="best", frameon=False, fontsize=9)
