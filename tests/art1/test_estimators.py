@@ -146,8 +146,8 @@ def test_a_network_comes_back_whole_with_its_vocabulary(tmp_path):
     table, kinds = bitlore.read_categories(tmp_path / "pets.csv").split("kind")
     model = ART1Classifier(0.6, match_tracking=True).fit(table, kinds)
     model.save(tmp_path / "saved")
-    earlier = bitlore.load(SAVED / "art1-classifier-1.bitlore")
-    for copy in (bitlore.load(tmp_path / "saved"), pickle.loads(pickle.dumps(model)), earlier):
+    earlier = [bitlore.load(SAVED / f"art1-classifier-{format}.bitlore") for format in (1, 2)]
+    for copy in (bitlore.load(tmp_path / "saved"), pickle.loads(pickle.dumps(model)), *earlier):
         assert (copy.get_params(), copy.history_) == (model.get_params(), model.history_)
         assert copy.vocabulary_ == model.vocabulary_ == bitlore.load(SAVED / "vocabulary-1.bitlore")
         assert copy.predict([["feathers", 2], ["scales", 4]]).tolist() == ["emu", "cat"]
