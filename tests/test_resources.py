@@ -76,6 +76,7 @@ for limit in (None, "1T"):
     for call in (
         lambda: engine.joint(range(28)),
         lambda: engine.sample(10**8),
+        lambda: bitlore.Inference(bitlore.FactorGraph([2**26])),
         lambda: bitlore.sample(graph, 10**8, 1, n_threads=1),
     ):
         try:
@@ -87,7 +88,7 @@ print(engine.joint(range(10)).size)
 """
     limit, *outcomes = run_python(code)
     assert 2**27 < int(limit) <= 2**28
-    assert outcomes == [*["refused"] * 6, "1024"]
+    assert outcomes == [*["refused"] * 8, "1024"]
 
 
 @linux_only

@@ -19,7 +19,7 @@ from bitlore._base.arguments import (
     whole_number,
 )
 from bitlore._base.errors import ImpossibleEvidenceError, InputError, LimitError
-from bitlore._base.memory import byte_count
+from bitlore._base.memory import byte_count, check_memory
 from bitlore._base.running import ProgressOption, running
 from bitlore._saving import SavedValue
 from bitlore.data.variables import Variable
@@ -191,6 +191,10 @@ class Inference(SavedValue):
             raise InputError(
                 f"an array of evidence needs {n} columns of states, with -1 if unobserved"
             )
+        # Each observation becomes a pair of numbers, in a list with room to grow.
+        n_bytes = 8 * sets.size + 32 * np.count_nonzero(sets >= 0) + 64 * len(sets)
+        if n_bytes > (self._memory_limit or 0):
+            check_memory(n_bytes, "these sets of evidence", "pass them in parts")
         return np.require(np.ma.filled(sets.astype(np.int64), -1), requirements="A")
 
     def __repr__(self) -> str:

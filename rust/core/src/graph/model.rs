@@ -5,6 +5,7 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 
 use crate::error::{Limit, Remedy, Resource, Result, reject};
+use crate::run::ensure_room;
 
 /// The most states that all variables together may have.
 pub const MAX_STATES: usize = 1 << 26;
@@ -69,6 +70,11 @@ impl FactorGraph {
                 .advise(&[Remedy::Other("use fewer")]));
         }
         Ok(Self { cardinalities, ..Self::default() })
+    }
+
+    /// Fails unless there is memory for the few numbers that a method keeps for each state.
+    pub(crate) fn ensure_room(&self) -> Result<()> {
+        ensure_room(self.cardinalities.iter().sum::<usize>().saturating_mul(48))
     }
 
     /// Names the variables, each differently.

@@ -99,6 +99,15 @@ pub fn zeros<T: Zeroable>(length: usize) -> Result<Vec<T>> {
         .map_err(|()| refused(length as f64 * size_of::<T>() as f64, Remedy::Other("ask for less")))
 }
 
+/// Fails unless the system gives this many bytes, for work that takes them in many pieces. They are
+/// never touched, so asking costs next to nothing.
+pub fn ensure_room(bytes: usize) -> Result<()> {
+    if bytes > SURELY_FREE {
+        std::hint::black_box(zeros::<u8>(bytes)?);
+    }
+    Ok(())
+}
+
 /// The error for memory that the system does not give.
 pub fn refused(bytes: f64, remedy: Remedy) -> Error {
     Limit::new(Resource::Memory, format!("the system does not give {bytes:.1e} more bytes"))

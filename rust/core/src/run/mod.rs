@@ -8,7 +8,9 @@ mod time_limit;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-pub(crate) use self::memory::{MemoryBudget, SURELY_FREE, check_against, refused, zeros};
+pub(crate) use self::memory::{
+    MemoryBudget, SURELY_FREE, check_against, ensure_room, refused, zeros,
+};
 use self::pool::Pool;
 pub(crate) use self::time_limit::TimeLimit;
 use crate::bits::Simd;

@@ -80,6 +80,7 @@ impl Target {
 }
 
 fn check_variables(graph: &FactorGraph) -> Result<()> {
+    graph.ensure_room()?;
     if graph.cardinalities().is_empty() {
         reject!("there are no variables to sample");
     }

@@ -9,6 +9,7 @@ use crate::Run;
 use crate::error::{Result, reject};
 use crate::graph::evidence::Evidence;
 use crate::graph::model::FactorGraph;
+use crate::run::ensure_room;
 use crate::text::decode;
 
 /// Reads a model. `is_log` says that its tables hold natural logarithms, as in a `.LG` file.
@@ -61,6 +62,8 @@ pub fn read_model(bytes: &[u8], is_log: bool, run: &Run) -> Result<FactorGraph> 
 /// add binary variables after the graph's own.
 pub fn write_model(graph: &FactorGraph, as_log: bool) -> Result<String> {
     let graph = graph.tabulated()?;
+    // A value takes up to 24 characters, and a growing text is copied.
+    ensure_room(graph.factors().iter().map(|factor| 3 * 24 * factor.values.len()).sum())?;
     let joined =
         |numbers: &[usize]| numbers.iter().map(usize::to_string).collect::<Vec<_>>().join(" ");
     let (kind, cardinalities) =

@@ -78,6 +78,7 @@ impl Inference {
     pub fn new(graph: FactorGraph, options: Options) -> Result<Self> {
         let limits =
             Limits { memory: options.memory_limit, time: TimeLimit::hours(options.max_hours)? };
+        graph.ensure_room()?;
         let state_starts = starts(graph.cardinalities().iter().copied()).into();
         Ok(Self {
             whole: Problem::new(&graph.tabulated()?),
