@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -76,7 +77,7 @@ def write_basis_files(
 
 def _write_modular(prefix: Path, basis: ModularBasis, rewritten: NDArray[np.uint8]) -> None:
     """The original has no layout for these, so each file is a plain table."""
-    tables = {
+    tables: dict[str, NDArray[Any]] = {
         "BestBasis": basis.coefficients,
         "BestBasis_inverse": basis.inverse.coefficients,
         "inBestBasis": rewritten,
