@@ -2,6 +2,6 @@
 
 from bitlore.basis.model import Basis, Pass
 from bitlore.basis.modular import ModularBasis
-from bitlore.basis.search import best_basis
+from bitlore.basis.search import PRIORS, best_basis
 
-__all__ = ["Basis", "ModularBasis", "Pass", "best_basis"]
+__all__ = ["PRIORS", "Basis", "ModularBasis", "Pass", "best_basis"]
