@@ -46,6 +46,7 @@ def test_groups_that_the_uniform_prior_finds_in_noise_fail_every_check():
     assert report.model.groups
     assert report.held_out_gain < -2 * report.held_out_error
     assert report.shuffled_gain > 0.7 * report.gain
+    assert report.summary().endswith("may be noise.")
 
 
 @pytest.mark.parametrize("basis", ["auto", "original", "best"])

@@ -169,8 +169,8 @@ class _Refits:
         table, kept = design.table, design.weights * (1 - held)
         weights = np.bincount(design.patterns, kept, len(table)).astype(np.float64, copy=False)
         groups, gains = np.full(n, -1), np.zeros(len(table))
-        if self.model._linear is None and self.options.get("basis", "auto") == "auto":
-            # Parities that all the rows do not show are not worth most of each search's time.
+        if max(map(len, self.model.operators)) == 1 and self.options.get("basis", "auto") == "auto":
+            # Looking for parities would take half of the time, though all the rows showed none.
             run = run | {"basis": "original"}
         if weights.sum() >= 1 and (found := self._search(table, weights, run)).groups:
             for group, columns in enumerate(found.groups):

@@ -100,6 +100,8 @@ class MCMAssessment(SavedValue):
             (f"{self.shuffled_gain:.4f}", f"after shuffling each column{across}{left}"),
         ]
         lines = table_lines(("gain", "in nats per row, over independent columns"), rows)
+        if model.groups and self.held_out_gain <= 2 * self.held_out_error:
+            lines.append("The held-out rows do not confirm these groups, which may be noise.")
         source = f"From {self.n_resamples:,} more searches, each on a part of {units}:"
         return "\n".join([model._summary(more), "", source, *lines])
 

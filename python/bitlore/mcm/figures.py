@@ -21,6 +21,8 @@ _MOST_BESIDE_GROUPS = 130
 _MOST_STATES_IN_ALL = 5000
 # Pairs are counted on as many rows as these multiplications allow.
 _MOST_PRODUCTS = 6e10
+# Summed over the rows. On a scale that ended lower, chance would look like dependence.
+_LEAST_NATS_ON_SCALE = 50
 _MOST_DRAWS, _MOST_DRAWN_CELLS = 500_000, 2 * 10**7
 
 
@@ -69,13 +71,14 @@ def plot_information(model: Outline, data: Rows | None, ax: "Where") -> "Figure"
     columns, spans = model.shown()
     if data is None:
         values = _inside_groups(dependence.information, model.drawn(), columns, spans)
-        source = "the model"
+        source, least = "the model", 1e-3
     else:
         rows = _affordable(data.columns(columns))
         values, n_rows = dependence.information(rows), len(rows.codes)
         source = "the data" if n_rows == len(data.codes) else f"{n_rows:,} random rows"
+        least = min(_LEAST_NATS_ON_SCALE / rows.weights.sum(), 1)
     names, label = [model.names[at] for at in columns], f"mutual information in {source} (nats)"
-    return plot_dependence(values, names, spans, label, _title(model, columns), ax=ax)
+    return plot_dependence(values, least, names, spans, label, _title(model, columns), ax=ax)
 
 
 def plot_fit(model: Outline, data: Rows, ax: "Where") -> "Figure":
@@ -125,7 +128,7 @@ def plot_assessment(
 
 def _title(model: Outline, columns: Sequence[int]) -> str:
     n, n_groups = len(model.names), len(model.groups)
-    part = f", showing the pairs of {len(columns):,}" if len(columns) < n else ""
+    part = f", of which {len(columns):,} are shown" if len(columns) < n else ""
     return f"{n_groups or 'No'} group{'s' * (n_groups != 1)} among {n:,} columns{part}"
 
 

@@ -35,13 +35,23 @@ _BLUE, _ORANGE, _GREY = "#0072b2", "#d55e00", "0.55"
 
 
 def plot_dependence(
-    information: Floats, names: Sequence[str], spans: Spans, label: str, title: str, *, ax: Where
+    information: Floats,
+    least: float,
+    names: Sequence[str],
+    spans: Spans,
+    label: str,
+    title: str,
+    *,
+    ax: Where,
 ) -> Figure:
-    """Draw the mutual information of each two columns, with the groups outlined."""
+    """Draw the mutual information of each two columns, with the groups outlined.
+
+    The scale ends at the largest value, or at `least` if that is more.
+    """
     panels = Panels(ax, _matrix_size(names))
     most = information[~np.eye(len(names), dtype=bool)].max(initial=0)
     # Weak information grows as the square of a correlation, which the root undoes.
-    scale = PowerNorm(0.5, 0, max(most, 1e-3))
+    scale = PowerNorm(0.5, 0, max(most, least))
     _draw_matrix(panels, information, names, spans, scale, label)
     panels.set_title(title)
     return panels.figure
