@@ -1,7 +1,7 @@
 """Statistics of a table's columns, two at a time and all at once, for the plots."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -36,19 +36,16 @@ class Rows(NamedTuple):
 def information(rows: Rows) -> Floats:
     """The mutual information of each two columns in nats, from the rows that show both.
 
-    What chance adds to it is taken off by Miller and Madow's rule, which counts the cells seen.
+    What chance adds to it, (r - 1)(c - 1) / 2N for r and c states seen, is taken off.
     """
     counts, starts = _pair_counts(rows)
-
-    def by_pair(values: NDArray[Any]) -> Floats:
-        return np.add.reduceat(np.add.reduceat(values, starts, 1, np.float64), starts, 0)
-
     margins = np.add.reduceat(counts, starts, 1)
     totals = np.add.reduceat(margins, starts, 0, np.float64)
-    logs = np.add.reduceat(_x_log_x(margins), starts, 0)
+    alone = np.add.reduceat(_x_log_x(margins), starts, 0)
+    joint = np.add.reduceat(np.add.reduceat(_x_log_x(counts), starts, 1), starts, 0)
+    plain = joint - alone - alone.T + _x_log_x(totals)
     seen = np.add.reduceat(margins > 0, starts, 0, np.float64)
-    plain = by_pair(_x_log_x(counts)) - logs - logs.T + _x_log_x(totals)
-    chance = np.maximum(by_pair(counts > 0) - seen - seen.T + 1, 0) / 2
+    chance = (seen - 1) * (seen.T - 1) / 2
     return np.asarray(np.maximum(plain - chance, 0) / np.where(totals > 0, totals, 1))
 
 

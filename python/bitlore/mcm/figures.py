@@ -21,8 +21,8 @@ _MOST_BESIDE_GROUPS = 130
 _MOST_STATES_IN_ALL = 5000
 # Pairs are counted on as many rows as these multiplications allow.
 _MOST_PRODUCTS = 6e10
-# Summed over the rows. On a scale that ended lower, chance would look like dependence.
-_LEAST_NATS_ON_SCALE = 50
+# Times the spread of chance in a pair's information. On a shorter scale, noise would look dark.
+_LEAST_ON_SCALE = 50
 _MOST_DRAWS, _MOST_DRAWN_CELLS = 500_000, 2 * 10**7
 
 
@@ -76,7 +76,8 @@ def plot_information(model: Outline, data: Rows | None, ax: "Where") -> "Figure"
         rows = _affordable(data.columns(columns))
         values, n_rows = dependence.information(rows), len(rows.codes)
         source = "the data" if n_rows == len(data.codes) else f"{n_rows:,} random rows"
-        least = min(_LEAST_NATS_ON_SCALE / rows.weights.sum(), 1)
+        freedom = max(1, int(np.prod(np.sort(rows.sizes)[-2:] - 1)))
+        least = min(_LEAST_ON_SCALE * np.sqrt(freedom) / rows.weights.sum(), np.log(2))
     names, label = [model.names[at] for at in columns], f"mutual information in {source} (nats)"
     return plot_dependence(values, least, names, spans, label, _title(model, columns), ax=ax)
 

@@ -30,7 +30,7 @@ _LONGEST_AT_BOTTOM = 16
 _MOST_BARS = 25
 _MOST_NAMES_PER_BAR, _LETTERS_PER_LINE = 12, 44
 _MOST_VECTOR_POINTS = 5000
-_POINTS = 8
+_POINTS, _FEWEST_POINTS = 8, 3.5
 _BLUE, _ORANGE, _GREY = "#0072b2", "#d55e00", "0.55"
 
 
@@ -158,11 +158,12 @@ def _draw_matrix(
     axes.add_collection(PolyCollection(squares, fc="none", ec=_ORANGE, lw=width), autolim=False)
 
     left, bottom = _labels(names)
-    if not left:
+    points = min(_POINTS, 72 * min(_inches(axes)) / n)
+    if not left or points < _FEWEST_POINTS:
         axes.tick_params(labelsize=8)
         axes.set_xlabel("columns by group, the largest gain first", size=9)
         return
-    style: dict[str, Any] = {"size": min(_POINTS, 72 * min(_inches(axes)) / n), "parse_math": False}
+    style: dict[str, Any] = {"size": points, "parse_math": False}
     axes.set_yticks(range(n), left, **style)
     axes.set_xticks(range(n), bottom, rotation=90, **style)
     axes.tick_params(length=0)
