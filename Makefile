@@ -30,6 +30,7 @@ lint: $(VENV)/.built-local $(VENV)/.dev
 	$(BIN)/lint-imports
 	$(BIN)/mypy
 	$(BIN)/python -m mypy.stubtest bitlore._core
+	$(BIN)/python tests/btn/compile_kernels.py
 
 # ORIGINAL, GREEDY and MERLIN are the paths of a built MinCompSpin_BasisSearch128, MinCompSpin_Greedy
 # and Merlin, if at hand, and BRIDGING is that of a worker around bridging-sampler.

@@ -1,9 +1,14 @@
+import os
+
 import numpy as np
 import pytest
 from sklearn.datasets import load_digits
 from sklearn.model_selection import train_test_split
 
 torch = pytest.importorskip("torch")
+# Triton reads this when it is imported.
+if not torch.cuda.device_count():
+    os.environ["TRITON_INTERPRET"] = "1"
 
 
 @pytest.fixture(autouse=True)

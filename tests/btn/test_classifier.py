@@ -221,7 +221,7 @@ def test_a_nan_loss_is_an_error_that_spares_the_checkpoint(table, tmp_path, monk
 
     def poison(stage, fraction):
         if stage.startswith("epoch 2/"):
-            monkeypatch.setattr("bitlore.btn.train.training.log_of", lambda p: p * np.nan)
+            monkeypatch.setattr("bitlore.btn.train.step.log_of", lambda p: p * np.nan)
 
     with pytest.raises(BitloreError, match=r"NaN in epoch 3.*2 epochs are safe in"):
         quick(checkpoint=tmp_path / "run", progress=poison).fit(*table)

@@ -1,6 +1,7 @@
 """A Bayesian tensor network as a scikit-learn classifier."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from copy import copy
 from dataclasses import replace
 from pathlib import Path
@@ -19,7 +20,7 @@ from bitlore._base.files import PathLike, about, reading
 from bitlore._base.running import ProgressOption, reporting
 from bitlore._saving import Saved, from_bytes
 from bitlore.btn.arguments import draw_seed
-from bitlore.btn.devices import Device, find_device, moved
+from bitlore.btn.devices import Device, find_device, forward_work, mirrored, within_memory
 from bitlore.btn.inputs import Inputs, classes_of
 from bitlore.btn.nn.native import using_threads
 from bitlore.btn.nn.networks import Network
@@ -120,19 +121,21 @@ class BTNClassifier(Saved, ClassifierMixin, BaseEstimator):  # type: ignore[misc
 
     def fit(self, X: Table, y: ArrayLike) -> Self:
         """Train a new network, or go on from `checkpoint`. A failure leaves the earlier fit."""
-        inputs, device = Inputs.of(X), find_device(self.device)
+        inputs = Inputs.of(X)
         shape = inputs.values.shape
         classes, labels = classes_of(y, shape[0])
         recipe, seed = resolve_recipe(self.get_params(), shape), draw_seed(self.random_state)
         with using_threads(1):
             network = recipe.build(shape[1:], len(classes), seeded(seed, 0))
+        device = find_device(self.device, 3 * recipe.epochs * forward_work(network, shape[0]))
         scaling = Scaling.fit(inputs, self.scale)
         model = fitting.Model(recipe, seed, inputs.names, classes, scaling, network)
         if self.checkpoint is not None:
             digest = fitting.digest(inputs, labels, model)
             model = self._resumed(self.checkpoint, model, digest)
         with (
-            using_threads(self.n_threads),
+            using_threads(self.n_threads, device),
+            within_memory(),
             reporting(self.progress, is_one_stage=True) as report,
             torch.enable_grad(),
         ):
@@ -180,15 +183,14 @@ class BTNClassifier(Saved, ClassifierMixin, BaseEstimator):  # type: ignore[misc
         return np.exp(self.predict_log_proba(X))
 
     def predict_log_proba(self, X: Table) -> NDArray[np.float64]:
-        with using_threads(self.n_threads):
-            network, data = self._prepare(X, find_device(self.device))
+        with self._on_device(X) as (network, data):
             outputs = prediction.network_outputs(network, data)
             return self._model.calibration.log_probabilities(outputs, data.missing_shares())
 
     def network_proba(self, X: Table) -> NDArray[np.float64]:
         """The network's own class probabilities, before tempering."""
-        with using_threads(self.n_threads):
-            return prediction.network_outputs(*self._prepare(X, find_device(self.device))).numpy()
+        with self._on_device(X) as (network, data):
+            return prediction.network_outputs(network, data).numpy()
 
     def to_factor_graph(self, x: Table) -> FactorGraph:
         """The Bayesian network for one input. The marginal of its last variable, "class", is
@@ -226,23 +228,26 @@ class BTNClassifier(Saved, ClassifierMixin, BaseEstimator):  # type: ignore[misc
         title = f"{self.classes_[logs.argmax()]}, with probability {np.exp(logs.max()):.3f}"
         return plot_influence(values[0].numpy(), self.influence(x), title, self._model.names, ax=ax)
 
-    def _prepare(self, X: Table, device: torch.device) -> tuple[Network, Rows]:
+    @contextmanager
+    def _on_device(self, X: Table, device: Device = None) -> Iterator[tuple[Network, Rows]]:
         check_is_fitted(self)
         inputs = Inputs.of(X, self._model.names)
         inputs.check_shape(self.network_.shape)
-        return moved(self.network_, device), self._model.scaling.apply(inputs, device)
+        device = find_device(device or self.device, forward_work(self.network_, len(inputs.values)))
+        with using_threads(self.n_threads, device), within_memory():
+            yield mirrored(self.network_, device), self._model.scaling.apply(inputs, device)
 
     def _prepare_one(self, x: Table) -> tuple[Network, torch.Tensor]:
         check_is_fitted(self)
         if np.shape(x) == self.network_.shape:
             is_series = hasattr(x, "iloc") and x.ndim == 1
             x = x.to_frame().T.infer_objects() if is_series else np.asanyarray(x)[None]
-        network, data = self._prepare(x, torch.device("cpu"))
-        if len(data) != 1:
-            raise InputError(
-                f"x must be one input, shaped {network.shape}, not {len(data)} of them"
-            )
-        return network, data[:]
+        with self._on_device(x, "cpu") as (network, data):
+            if len(data) != 1:
+                raise InputError(
+                    f"x must be one input, shaped {network.shape}, not {len(data)} of them"
+                )
+            return network, data[:]
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

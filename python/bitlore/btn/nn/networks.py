@@ -95,7 +95,7 @@ class Network(nn.Module):
         if x.shape not in (self.shape, (1, *self.shape)):
             raise InputError(f"x must be one input, shaped {self.shape}, not {tuple(x.shape)}")
         x = x.reshape(1, -1)
-        priors = self.features.encode(check_values(x))[:, :, 0].double().cpu().numpy()
+        priors = self.features.encode(check_values(x))[:, :, 0].cpu().double().numpy()
         factors: list[tuple[tuple[int, ...], Any]] = [
             ((variable,), prior) for variable, prior in enumerate(priors)
         ]
@@ -105,7 +105,7 @@ class Network(nn.Module):
             if any(len(set(node.parents)) < len(node.parents) for node in layer.wiring.nodes):
                 raise InputError("a network with copied edges is no Bayesian network")
             first_child = len(factors)
-            tables = TABLE_MAPS[layer.table_map][0](layer.weight.double()).cpu()
+            tables = TABLE_MAPS[layer.table_map][0](layer.weight.cpu().double())
             nodes = zip(layer.wiring.nodes, tables.split(layer.wiring.node_rows), strict=True)
             for (child, parents), table in sorted(nodes, key=lambda pair: pair[0].child):
                 scope = (*(first_parent + parent for parent in parents), first_child + child)

@@ -11,7 +11,7 @@ from bitlore._base.arguments import positive_number
 
 _EPSILON = 1e-12
 # A higher rate turns no further, and would overflow.
-_RIGHT_ANGLE = 1e12
+RIGHT_ANGLE = 1e12
 
 
 class Rotation(torch.optim.Optimizer):
@@ -30,20 +30,20 @@ class Rotation(torch.optim.Optimizer):
             loss = closure() if closure else None
         for group in self.param_groups:
             for fibres in group["params"]:
-                rotate(fibres, group["lr"])
+                if fibres.grad is not None:
+                    rotate(fibres, fibres.grad, min(group["lr"], RIGHT_ANGLE))
         return loss
 
 
-def rotate(fibres: Tensor, rate: float) -> None:
-    if fibres.grad is not None:
-        along = _dot(fibres, fibres.grad) / (_dot(fibres, fibres) + _EPSILON)
-        tangent = torch.addcmul(fibres.grad, fibres, along, value=-1)
-        fibres.addcdiv_(tangent, _length(tangent), value=-min(rate, _RIGHT_ANGLE))
-        fibres.div_(_length(fibres))
+def rotate(fibres: Tensor, gradient: Tensor, rate: float | Tensor) -> None:
+    along = _dot(fibres, gradient) / (_dot(fibres, fibres) + _EPSILON)
+    tangent = torch.addcmul(gradient, fibres, along, value=-1)
+    fibres.addcmul_(tangent, rate / fibre_lengths(tangent), value=-1)
+    fibres.div_(fibre_lengths(fibres))
 
 
 def unit_fibres(fibres: Tensor) -> Tensor:
-    return fibres / _length(fibres)
+    return fibres / fibre_lengths(fibres)
 
 
 def _dot(a: Tensor, b: Tensor) -> Tensor:
@@ -51,5 +51,5 @@ def _dot(a: Tensor, b: Tensor) -> Tensor:
     return (a * b) @ a.new_ones(a.shape[-1], 1)
 
 
-def _length(fibres: Tensor) -> Tensor:
+def fibre_lengths(fibres: Tensor) -> Tensor:
     return _dot(fibres, fibres).sqrt_().add_(_EPSILON)

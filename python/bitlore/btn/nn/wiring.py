@@ -14,6 +14,15 @@ class Node(NamedTuple):
     parents: tuple[int, ...]
 
 
+class Kind(NamedTuple):
+    """What a GPU's kernel is compiled for. `arity` is the most parents of a node."""
+
+    n_states: int
+    arity: int
+    n_outputs: int
+    is_squared: bool
+
+
 def pooled_shape(shape: tuple[int, int], window: tuple[int, int]) -> tuple[int, int]:
     return -(-shape[0] // window[0]), -(-shape[1] // window[1])
 
@@ -64,8 +73,10 @@ class Wiring(nn.Module):
         self.node_rows = [states_in**arity for arity in arities]
         # The number of parents, and of nodes that have it.
         self.groups = [(arity, len(list(group))) for arity, group in groupby(arities)]
+        self.kind = Kind(states_in, arities[0], n_outputs, squared_fibre == n_outputs)
         self.kernel = _core.TensorLayer(self.nodes, states_in, n_outputs, squared_fibre)
         flat_parents = [parent for node in self.nodes for parent in node.parents]
+        self.has_copies = len({*flat_parents}) < len(flat_parents)
         children = torch.tensor([node.child for node in self.nodes])
         self.register_buffer("parents", torch.tensor(flat_parents), persistent=False)
         self.register_buffer("places", children.argsort(), persistent=False)

@@ -17,10 +17,14 @@ def log_of(probabilities: Tensor) -> Tensor:
     return (probabilities + _FLOOR).log()
 
 
+def samples_at_once(network: Network) -> int:
+    missing = network.features.missing
+    states = _BATCH_STATES.get(missing.device.type, _BATCH_STATES["other"])
+    return _LEAST_BATCH * min(max(states // (missing.numel() * _LEAST_BATCH), 1), 64)
+
+
 def batches(network: Network, rows: Tensor) -> tuple[Tensor, ...]:
-    states = _BATCH_STATES.get(rows.device.type, _BATCH_STATES["other"])
-    multiple = states // (network.features.missing.numel() * _LEAST_BATCH)
-    return torch.split(rows, _LEAST_BATCH * min(max(multiple, 1), 64))
+    return torch.split(rows, samples_at_once(network))
 
 
 @torch.no_grad()

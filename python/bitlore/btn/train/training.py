@@ -1,38 +1,31 @@
-"""One training run: its batches, its steps, and the state that lets it resume."""
+"""One training run: its batches, its schedule, and the state that lets it resume."""
 
 import math
 from collections.abc import Callable
-from typing import Any
+from time import monotonic
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn import functional
-from torch.optim.adam import adam
 
 from bitlore._base.errors import BitloreError
 from bitlore.btn.nn.networks import Network
-from bitlore.btn.nn.rotation import rotate, unit_fibres
-from bitlore.btn.train.prediction import log_of
+from bitlore.btn.nn.rotation import RIGHT_ANGLE, fibre_lengths
+from bitlore.btn.train.prediction import samples_at_once
 from bitlore.btn.train.recipe import Recipe
+from bitlore.btn.train.replay import Replay
 from bitlore.btn.train.scaling import Rows
+from bitlore.btn.train.step import Batches, Step
 
-_FIRST_BETA = 32.0
 _BETA_RATE = 0.02
 _WARM_UP = 0.03
 # A masked input loses a share of its values that is uniform from 0 to this.
 _MOST_MASKED = 0.6
-# Reading the loss makes a GPU wait, and rescaling fibres costs a pass over them.
-_STEPS_BETWEEN_CHECKS = 16
-_ADAM: dict[str, Any] = {
-    "beta1": 0.9,
-    "beta2": 0.99,
-    "eps": 1e-7,
-    "weight_decay": 0,
-    "amsgrad": False,
-    "maximize": False,
-}
+_STEPS_BETWEEN_RESCALINGS = 16
+_SECONDS_BETWEEN_REPORTS = 0.1
+_REPLAYING = ("cuda",)
 
 
 class DivergedError(BitloreError):
@@ -45,48 +38,15 @@ def seeded(seed: int, *stream: int, device: torch.device | str = "cpu") -> torch
     return torch.Generator(device).manual_seed(int(state[0]))
 
 
-def _compiled(function: Callable[..., Any]) -> Callable[..., Any]:
-    compiled = torch.compile(function)
-
-    def call(*arguments: Tensor) -> Any:
-        try:
-            return compiled(*arguments)
-        except RuntimeError as error:
-            cause = str(error).partition("\n")[0]
-            raise BitloreError(f"torch.compile failed ({cause}); train without it") from error
-
-    return call
-
-
-class _Adam:
-    """torch's Adam without its optimiser class, whose first use takes seconds of imports."""
-
-    def __init__(self, parameters: list[Tensor]) -> None:
-        self._parameters = parameters
-        self._means = [torch.zeros_like(each) for each in parameters]
-        self._squares = [torch.zeros_like(each) for each in parameters]
-        self._steps = [each.new_zeros(()) for each in parameters]
-        self.state = self._means + self._squares + self._steps
-
-    def step(self, rate: float) -> None:
-        gradients: list[Any] = [each.grad for each in self._parameters]
-        lists = (self._parameters, gradients, self._means, self._squares)
-        adam(*lists, [], self._steps, fused=True, lr=rate, **_ADAM)
-
-
 class Trainer:
     """Each epoch draws from its own random stream, so a run resumes exactly after any of them."""
 
     def __init__(self, network: Network, recipe: Recipe, seed: int, compile: bool) -> None:
         self.network, self.recipe, self.seed = network, recipe, seed
         self.device = network.features.missing.device
-        first = math.log(_FIRST_BETA)
-        self.log_beta = torch.tensor(first, dtype=torch.float32, device=self.device)
-        self.log_beta.requires_grad_(recipe.loss == "tempered")
-        self._weights: list[Tensor] = list(network.parameters())
-        self._weights_adam = _Adam(self._weights if recipe.optimizer == "adam" else [])
-        self._beta_adam = _Adam([self.log_beta] if self.log_beta.requires_grad else [])
-        self._score = _compiled(self._loss_and_hits) if compile else self._loss_and_hits
+        self.step = Step(network, recipe, compile)
+        self.log_beta = self.step.log_beta
+        self._replay: Replay | None = None
 
     def run_epoch(
         self,
@@ -95,50 +55,90 @@ class Trainer:
         labels: Tensor,
         rows: Tensor,
         report: Callable[[float, float, float], object],
+        weights: Tensor | None = None,
     ) -> tuple[float, float]:
-        """Train on these rows. `report` gets the share done, then the loss and accuracy so far."""
+        """Train on these rows. `report` gets the share done, then the loss and accuracy so far.
+
+        `labels` and `weights` have an entry for each row of `data`.
+        """
         generator = seeded(self.seed, 1, epoch, device=self.device)
-        order = torch.randperm(len(rows), generator=generator, device=self.device)
-        # Batches of equal size, since a small last one would take a full step on little evidence.
-        batches = rows[order].tensor_split(math.ceil(len(rows) / self.recipe.batch_size))
-        totals, n_seen = torch.zeros(2, device=self.device), 0
-        for number, batch in enumerate(batches, 1):
-            batch_loss, hits = self._score(self._augment(data[batch], generator), labels[batch])
-            batch_loss.backward()
-            self._update(epoch * len(batches) + number, self.recipe.epochs * len(batches))
-            totals += torch.stack([batch_loss.detach() * len(batch), hits])
-            n_seen += len(batch)
-            if number % _STEPS_BETWEEN_CHECKS == 0 or number == len(batches):
-                loss, accuracy = (totals / n_seen).tolist()
-                if not (math.isfinite(loss) and self._rescale_fibres()):
-                    raise DivergedError(
-                        f"the loss turned NaN in epoch {epoch + 1}; try a lower learning_rate"
-                    )
-                report(number / len(batches), loss, accuracy)
+        order, shares = self._deal(rows, weights, generator)
+        n_steps, at_once = len(order), self._steps_at_once(order.shape[1])
+        rates, totals = self._rates(epoch, n_steps), torch.zeros(3, device=self.device)
+        next_report = 0.0
+        for start in range(0, n_steps, at_once):
+            part = slice(start, done := min(start + at_once, n_steps))
+            truth = labels[order[part]]
+            batches = self.prepare(
+                data[order[part].flatten()], truth, shares[part], rates[part], generator
+            )
+            self.run(batches)
+            hits = (batches.logs.argmax(2) == truth) * shares[part]
+            totals += torch.stack(
+                [(batches.logs * batches.slopes).sum(), hits.sum(), shares[part].sum()]
+            )
+            if done % _STEPS_BETWEEN_RESCALINGS == 0 or done == n_steps:
+                size = self._rescale_fibres()
+                # Reading a number makes the host wait for a GPU, and then the GPU for the host.
+                if done == n_steps or monotonic() >= next_report:
+                    loss, accuracy = (totals[:2] / totals[2].clamp_min(1e-30)).tolist()
+                    if not math.isfinite(loss + size.item()):
+                        raise DivergedError(
+                            f"the loss turned NaN in epoch {epoch + 1}; try a lower learning_rate"
+                        )
+                    report(done / n_steps, loss, accuracy)
+                    next_report = monotonic() + _SECONDS_BETWEEN_REPORTS
         return loss, accuracy
 
-    def _loss_and_hits(self, x: Tensor, labels: Tensor) -> tuple[Tensor, Tensor]:
-        scores = self.network.propagate(self.network.features.encode(x))
-        # The paper takes the probabilities themselves for logits.
-        if self.recipe.loss != "paper":
-            scores = log_of(scores)
-        if self.recipe.loss == "tempered":
-            scores = scores * self.log_beta.exp()
-        loss = functional.cross_entropy(scores, labels)
-        return loss, (scores.argmax(1) == labels).sum(dtype=loss.dtype)
+    def _deal(
+        self, rows: Tensor, weights: Tensor | None, generator: torch.Generator
+    ) -> tuple[Tensor, Tensor]:
+        """The rows as (step, sample), and each one's share of its step's loss.
 
-    @torch.no_grad()
-    def _update(self, step: int, n_steps: int) -> None:
-        pace = 1.0
+        Batches have one size, since a small last one would take a full step on little evidence.
+        The last few end with a row that has no share.
+        """
+        n_steps = math.ceil(len(rows) / self.recipe.batch_size)
+        places = torch.arange(n_steps * math.ceil(len(rows) / n_steps), device=self.device)
+        places = places.view(-1, n_steps).T.contiguous()
+        shuffled = rows[torch.randperm(len(rows), generator=generator, device=self.device)]
+        order, is_real = shuffled[places % len(rows)], places < len(rows)
+        shares = (is_real / is_real.sum(1, keepdim=True)).float()
+        return order, shares if weights is None else shares * weights[order] / weights[rows].mean()
+
+    def _steps_at_once(self, batch_size: int) -> int:
+        """How many batches to encode together. It divides the steps between rescalings."""
+        fitting = max(1, samples_at_once(self.network) // batch_size)
+        return min(_STEPS_BETWEEN_RESCALINGS, 1 << fitting.bit_length() - 1)
+
+    def _rates(self, epoch: int, n_steps: int) -> Tensor:
+        steps, n_all = epoch * n_steps + np.arange(1, n_steps + 1), self.recipe.epochs * n_steps
+        paces = np.ones(n_steps)
         if self.recipe.schedule == "linear":
-            pace = min(step / _WARM_UP, (n_steps + 1 - step) / (1 - _WARM_UP), n_steps) / n_steps
-        self._beta_adam.step(pace * _BETA_RATE)
-        self._weights_adam.step(pace * self.recipe.learning_rate)
-        for weights in self._weights:
-            if self.recipe.optimizer == "rotation":
-                rotate(weights, pace * self.recipe.learning_rate)
-            weights.grad = None
-        self.log_beta.grad = None
+            paces = np.minimum(steps / _WARM_UP, (n_all + 1 - steps) / (1 - _WARM_UP)) / n_all
+        rates = paces.clip(max=1)[:, None] * [self.recipe.learning_rate, _BETA_RATE]
+        if self.recipe.optimizer == "rotation":
+            rates = rates.clip(max=RIGHT_ANGLE)
+        return torch.from_numpy(rates).float().to(self.device)
+
+    def prepare(
+        self, x: Tensor, truth: Tensor, shares: Tensor, rates: Tensor, generator: torch.Generator
+    ) -> Batches:
+        """`x` holds one batch after the other, and `truth` and `shares` are (step, sample)."""
+        inputs = self.network.features.encode(self._augment(x, generator))
+        slopes = shares.new_zeros(*truth.shape, self.network.n_classes)
+        slopes.scatter_(2, truth[:, :, None], -shares[:, :, None])
+        inputs = torch.unflatten(inputs, 2, truth.shape).permute(2, 0, 1, 3)
+        return Batches(inputs, slopes, rates, torch.zeros_like(slopes))
+
+    def run(self, batches: Batches) -> None:
+        self.step.position.zero_()
+        if self.device.type in _REPLAYING:
+            self._replay = self._replay or Replay(self.step, batches)
+            self._replay(batches)
+        else:
+            for _ in batches.logs:
+                self.step(batches)
 
     def _augment(self, x: Tensor, generator: torch.Generator) -> Tensor:
         """Mirror, move and mask some of a batch."""
@@ -148,14 +148,14 @@ class Trainer:
             return torch.rand(shape, generator=generator, device=self.device)
 
         if self.recipe.flip:
-            x = torch.where(draw(n, 1, 1) < 0.5, x.flip(2), x)
+            x = torch.where(draw(n, *[1] * (x.ndim - 1)) < 0.5, x.flip(-1), x)
         if shift:
             moves = (draw(2, n) * (2 * shift + 1)).long()
             rows, columns = torch.where(draw(n) < 0.5, moves, shift)
-            windows = (
-                functional.pad(x, [shift] * 4).unfold(1, x.shape[1], 1).unfold(2, x.shape[2], 1)
-            )
-            x = windows[torch.arange(n, device=self.device), rows, columns]
+            height, width = x.shape[-2:]
+            padded = functional.pad(x.reshape(n, -1, height, width), [shift] * 4)
+            windows = padded.unfold(2, height, 1).unfold(3, width, 1)
+            x = windows[torch.arange(n, device=self.device), :, rows, columns].view(x.shape)
         if self.recipe.masking:
             x = x.flatten(1)
             rates = _MOST_MASKED * draw(n, 1) * (draw(n, 1) < self.recipe.masking)
@@ -163,20 +163,16 @@ class Trainer:
         return x
 
     @torch.no_grad()
-    def _rescale_fibres(self) -> bool:
-        """Keep Adam's steps the same angle, and tell whether the weights are still numbers."""
-        total = self.log_beta.exp()
-        for weights in self._weights:
-            total = total + weights.square().sum()
-            weights.copy_(unit_fibres(weights))
-        return bool(total.isfinite())
-
-    def _optimizer_state(self) -> list[Tensor]:
-        return [self.log_beta.detach(), *self._beta_adam.state, *self._weights_adam.state]
+    def _rescale_fibres(self) -> Tensor:
+        """Keep Adam's steps the same angle. The result is finite if the weights are."""
+        sizes = torch.nn.utils.get_total_norm(self.step.weights).square() + self.log_beta.exp()
+        for weights in self.step.weights:
+            weights.div_(fibre_lengths(weights))
+        return sizes
 
     def state(self) -> list[NDArray[np.float32]]:
-        return [tensor.numpy(force=True) for tensor in self._optimizer_state()]
+        return [tensor.numpy(force=True) for tensor in self.step.optimizer_state]
 
     def restore(self, state: list[NDArray[np.float32]]) -> None:
-        for tensor, saved in zip(self._optimizer_state(), state, strict=True):
+        for tensor, saved in zip(self.step.optimizer_state, state, strict=True):
             tensor.copy_(torch.tensor(saved))
