@@ -38,7 +38,8 @@ pub fn search(
                 let start = block.components.iter().map(numbered).collect();
                 let sample = WeightedSample::of_columns(columns, &variables, weights, &alone)?;
                 let all: Vec<_> = (0..variables.len()).collect();
-                let found = in_block.climb(&mut sample.restricted(&all, &alone)?, start)?;
+                let mut sample = sample.restricted(&all, sample.variables.iter(), &alone)?;
+                let found = in_block.climb(&mut sample, None, start)?;
                 block.components = among(&variables, found.0);
             }
             run.advance(1.0);

@@ -24,10 +24,9 @@ pub enum Method {
 }
 
 pub struct Candidate {
-    pub sample: WeightedSample,
     pub basis: Option<Basis>,
     pub partition: Partition,
-    /// The operators' costs are taken off.
+    /// The operators' costs are taken off. NaN where it has no rival and was not added up.
     pub score: f64,
     pub is_exact: bool,
 }
@@ -41,61 +40,72 @@ pub struct Searcher<'a> {
 }
 
 impl Searcher<'_> {
-    /// The sample is already written in the basis.
+    /// The sample is already written in the basis. With `may_change`, [`Method::Auto`] goes on to
+    /// improve that basis too.
     pub fn candidate(
         &self,
         mut sample: WeightedSample,
-        basis: Option<Basis>,
+        basis: Option<&Basis>,
+        may_change: bool,
         start: Partition,
     ) -> Result<Candidate> {
-        let is_small = || {
-            sample.variables.len() <= exact::MOST_VARIABLES
-                && subsets::cost(&sample) <= AUTO_EXACT_COST
+        let (n, is_auto) = (sample.variables.len(), self.method == Method::Auto);
+        let is_small = || n <= exact::MOST_VARIABLES && subsets::cost(&sample) <= AUTO_EXACT_COST;
+        let is_exact = self.method == Method::Exact || is_auto && is_small();
+        let first: Vec<_> = match basis {
+            Some(basis) => basis.operators().to_vec(),
+            None => (0..if may_change { n } else { 0 }).map(Operator::single).collect(),
         };
-        let is_exact = self.method == Method::Exact || self.method == Method::Auto && is_small();
+        let mut operators = first.clone();
+        let changing = (may_change && is_auto).then_some(&mut operators[..]);
         let (partition, score) = match is_exact {
-            true => exact::best_partition(&sample, self.terms, self.run)?,
-            false => self.climb(&mut sample, start)?,
+            true => self.solve(&mut sample, changing)?,
+            false => self.climb(&mut sample, changing, start)?,
         };
+        let basis = if operators == first { basis.cloned() } else { Some(Basis::new(operators)?) };
         let score = score - self.terms.costs.of_basis(basis.as_ref());
-        Ok(Candidate { sample, basis, partition, score, is_exact })
+        Ok(Candidate { basis, partition, score, is_exact })
     }
 
     /// Greedy merging, and then the local search if the method has one.
-    pub fn climb(&self, sample: &mut WeightedSample, start: Partition) -> Result<(Partition, f64)> {
-        let merged = greedy::merge(sample, start, self.terms, self.run)?;
-        match self.method {
-            Method::Auto => local::improve(sample, merged.0, self.effort, self.terms, self.run),
+    pub fn climb(
+        &self,
+        sample: &mut WeightedSample,
+        operators: Option<&mut [Operator]>,
+        start: Partition,
+    ) -> Result<(Partition, f64)> {
+        let Self { method, effort, terms, run } = *self;
+        let merged = greedy::merge(sample, start, terms, run)?;
+        match method {
+            Method::Auto => local::improve(sample, operators, merged.0, effort, terms, run),
             _ => Ok(merged),
         }
     }
 
-    /// Improves basis and partition together. Both stay as they are unless that gains.
-    pub fn change_basis(&self, mut best: Candidate) -> Result<Candidate> {
-        let Self { method, terms, run, .. } = *self;
-        while method == Method::Auto {
-            let mut operators = best.basis.as_ref().map_or_else(
-                || (0..best.sample.variables.len()).map(Operator::single).collect(),
-                |basis| basis.operators().to_vec(),
-            );
-            let (mut sample, start) = (best.sample.clone(), best.partition.clone());
-            let (partition, score) =
-                local::improve_basis(&mut sample, &mut operators, start, terms, run)?;
-            let basis = Some(Basis::new(operators)?);
-            let cost = terms.costs.of_basis(basis.as_ref());
-            if score - cost <= best.score + terms.tolerance {
-                break;
+    /// The best of all partitions, in turns with changes to the operators while those gain.
+    fn solve(
+        &self,
+        sample: &mut WeightedSample,
+        operators: Option<&mut [Operator]>,
+    ) -> Result<(Partition, f64)> {
+        let Self { terms, run, .. } = *self;
+        let mut best = exact::best_partition(sample, terms, run)?;
+        let Some(operators) = operators else { return Ok(best) };
+        let cost =
+            |all: &[Operator]| all.iter().map(|own| terms.costs.of(own.order())).sum::<f64>();
+        loop {
+            let (mut changed, mut new) = (sample.clone(), operators.to_vec());
+            let (_, score) =
+                local::improve(&mut changed, Some(&mut new), best.0.clone(), 0.0, terms, run)?;
+            if score - cost(&new) <= best.1 - cost(operators) + terms.tolerance {
+                return Ok(best);
             }
-            best = Candidate { sample, basis, partition, score: score - cost, ..best };
-            if !best.is_exact {
-                break;
-            }
-            let (partition, exact_score) = exact::best_partition(&best.sample, terms, run)?;
-            (best.partition, best.score) = (partition, exact_score - cost);
-            if exact_score <= score + terms.tolerance {
-                break;
+            *sample = changed;
+            operators.copy_from_slice(&new);
+            best = exact::best_partition(sample, terms, run)?;
+            if best.1 <= score + terms.tolerance {
+                return Ok(best);
             }
         }
-        Ok(best)
     }
 }

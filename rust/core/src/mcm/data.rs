@@ -3,7 +3,6 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use super::partition::columns_of;
 use crate::Run;
 use crate::basis::Basis;
 use crate::bits::{BitMatrix, SparseBits};
@@ -100,8 +99,11 @@ pub fn variable_cardinalities(basis: Option<&Basis>, of_columns: &[usize]) -> Re
     if of_columns.iter().any(|&n_states| n_states > 2) {
         reject!("only binary data has other bases");
     }
-    let most = |at| columns_of(basis, at).into_iter().map(|column| of_columns[column]).max();
-    Ok((0..operators.len()).filter_map(most).collect())
+    let is_constant = |column: usize| of_columns[column] == 1;
+    if operators.iter().any(|own| own.order() > 1 && own.columns().any(is_constant)) {
+        reject!("an operator joins a column that has only one state");
+    }
+    Ok(operators.iter().filter_map(|own| own.columns().next()).map(|at| of_columns[at]).collect())
 }
 
 /// The first state with the largest weight.

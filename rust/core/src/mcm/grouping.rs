@@ -4,13 +4,15 @@
 //! listed, since its counts are what the others leave. The work therefore follows the rows that
 //! differ from the usual, whatever the number of variables or of possible patterns.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashMapExt};
 
 use super::evidence::Shape;
 use super::score::ScoreTerms;
 
-/// Labels are renumbered through a table of at most this size, and otherwise by hashing.
-const LARGEST_TABLE: usize = 1 << 18;
+/// Labels are renumbered through a table of up to this size, or of so many entries for each row.
+/// Otherwise they are hashed.
+const SMALL_TABLE: usize = 1 << 18;
+const TABLE_PER_ROW: usize = 8;
 
 /// Each row's group, in the narrowest type that holds it.
 #[derive(Clone)]
@@ -241,12 +243,13 @@ impl PatternKeys {
 
     /// Takes in one more label for each row, which is below `size`.
     pub fn refine(&mut self, labels: impl Iterator<Item = u32>, size: usize) {
-        if self.n_keys * size > LARGEST_TABLE {
+        let largest = (TABLE_PER_ROW * self.keys.len()).clamp(SMALL_TABLE, u32::MAX as usize);
+        if self.n_keys * size > largest {
             self.renumber();
         }
         let pairs = self.keys.iter_mut().zip(labels);
-        if self.n_keys * size > LARGEST_TABLE {
-            let mut numbers = HashMap::default();
+        if self.n_keys * size > largest {
+            let mut numbers = HashMap::with_capacity(self.n_keys.max(size));
             for (key, label) in pairs {
                 let next = numbers.len() as u32;
                 *key = *numbers.entry((*key, label)).or_insert(next);

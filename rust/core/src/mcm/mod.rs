@@ -21,6 +21,7 @@ mod candidate;
 mod columns;
 mod component;
 mod data;
+mod elimination;
 mod evidence;
 mod exact;
 mod filling;

@@ -25,83 +25,62 @@ struct Change {
     joined: Option<[Vec<usize>; 2]>,
 }
 
-struct ObservedSearch<'a> {
+pub struct ObservedSearch<'a> {
     columns: &'a Columns,
     costs: &'a Costs,
     scores: HashMap<Vec<usize>, f64>,
     spent: f64,
+    budget: f64,
     run: &'a Run,
 }
 
-/// Starts from the first proposal, takes from the others what gains, and then moves columns.
-pub fn improve(
-    columns: &Columns,
-    proposals: Vec<Partition>,
-    pairs: &[Pair],
-    costs: &Costs,
-    effort: f64,
-    run: &Run,
-) -> Result<Partition> {
-    let budget = MOST_WORK * effort.max(1.0);
-    run.begin("summing out gaps", budget);
-    let mut search = ObservedSearch { columns, costs, scores: HashMap::default(), spent: 0.0, run };
-    let mut proposals = proposals.into_iter().map(sorted);
-    let mut partition = proposals.next().unwrap_or_default();
-    let proposed: Partition = proposals.flatten().filter(|own| own.len() > 1).collect();
-    loop {
-        let mut gains = Vec::new();
-        let mut changes = splits(&partition);
-        let n_splits = changes.len();
-        changes.extend(search.joins(&partition, &proposed, pairs));
-        search.learn(partition.iter())?;
-        for (number, batch) in changes.chunks(CHANGES_PER_BATCH).enumerate() {
-            if search.spent > budget && number * CHANGES_PER_BATCH >= n_splits {
-                break;
-            }
-            search.learn(batch.iter().flat_map(|change| &change.new))?;
-            gains.extend(batch.iter().map(|change| (search.gain(change, &partition), change)));
-        }
-        let least = tolerance(columns.total());
-        gains.retain(|&(gain, _)| gain > least);
-        gains.sort_by(|a, b| b.0.total_cmp(&a.0));
-        let (mut old, mut new) = (HashSet::default(), Partition::new());
-        for (_, change) in gains {
-            if change.old.iter().all(|at| !old.contains(at)) && search.is_dependence(change)? {
-                old.extend(change.old.iter().copied());
-                new.extend(change.new.iter().cloned());
-            }
-        }
-        if old.is_empty() {
-            return Ok(partition);
-        }
-        let kept = partition.into_iter().enumerate().filter(|(at, _)| !old.contains(at));
-        partition = kept.map(|(_, own)| own).chain(new).collect();
+impl<'a> ObservedSearch<'a> {
+    pub fn new(columns: &'a Columns, costs: &'a Costs, effort: f64, run: &'a Run) -> Self {
+        let budget = MOST_WORK * effort.max(1.0);
+        Self { columns, costs, scores: HashMap::default(), spent: 0.0, budget, run }
     }
-}
 
-/// Each component taken apart, and without each of its columns.
-fn splits(partition: &Partition) -> Vec<Change> {
-    let mut changes = Vec::new();
-    for (at, own) in partition.iter().enumerate().filter(|(_, own)| own.len() > 1) {
-        let new = own.iter().map(|&column| vec![column]).collect();
-        changes.push(Change { old: vec![at], new, joined: None });
-        changes.extend(own.iter().map(|&column| gather(partition, vec![at], vec![column])));
+    /// Splits components, takes the `proposed` ones and joins close pairs, while any of that gains.
+    pub fn improve(
+        mut self,
+        start: Partition,
+        proposed: Partition,
+        pairs: &[Pair],
+    ) -> Result<Partition> {
+        self.run.begin("summing out gaps", self.budget);
+        let (mut partition, mut proposed) = (sorted(start), sorted(proposed));
+        proposed.retain(|own| own.len() > 1);
+        loop {
+            let mut gains = Vec::new();
+            let mut changes = splits(&partition);
+            let n_splits = changes.len();
+            changes.extend(self.joins(&partition, &proposed, pairs));
+            self.learn(partition.iter())?;
+            for (number, batch) in changes.chunks(CHANGES_PER_BATCH).enumerate() {
+                if self.spent > self.budget && number * CHANGES_PER_BATCH >= n_splits {
+                    break;
+                }
+                self.learn(batch.iter().flat_map(|change| &change.new))?;
+                gains.extend(batch.iter().map(|change| (self.gain(change, &partition), change)));
+            }
+            let least = tolerance(self.columns.total());
+            gains.retain(|&(gain, _)| gain > least);
+            gains.sort_by(|a, b| b.0.total_cmp(&a.0));
+            let (mut old, mut new) = (HashSet::default(), Partition::new());
+            for (_, change) in gains {
+                if change.old.iter().all(|at| !old.contains(at)) && self.is_dependence(change)? {
+                    old.extend(change.old.iter().copied());
+                    new.extend(change.new.iter().cloned());
+                }
+            }
+            if old.is_empty() {
+                return Ok(partition);
+            }
+            let kept = partition.into_iter().enumerate().filter(|(at, _)| !old.contains(at));
+            partition = kept.map(|(_, own)| own).chain(new).collect();
+        }
     }
-    changes
-}
 
-/// These columns leave the `old` components to form a new one.
-fn gather(partition: &Partition, mut old: Vec<usize>, columns: Vec<usize>) -> Change {
-    old.sort_unstable();
-    old.dedup();
-    let rest = |&at: &usize| partition[at].iter().copied().filter(|c| !columns.contains(c));
-    let mut new: Partition = old.iter().map(|at| rest(at).collect()).collect();
-    new.retain(|own| !own.is_empty());
-    new.push(columns);
-    Change { old, new: sorted(new), joined: None }
-}
-
-impl ObservedSearch<'_> {
     fn shape(&self, columns: &[usize]) -> Shape {
         Shape::of(self.columns.cardinalities_of(columns))
     }
@@ -136,7 +115,7 @@ impl ObservedSearch<'_> {
     }
 
     /// Scores the sets of columns that are new.
-    fn learn<'a>(&mut self, sets: impl Iterator<Item = &'a Vec<usize>>) -> Result<()> {
+    fn learn<'b>(&mut self, sets: impl Iterator<Item = &'b Vec<usize>>) -> Result<()> {
         let mut unknown: Vec<_> = sets.filter(|&own| !self.scores.contains_key(own)).collect();
         unknown.sort_unstable();
         unknown.dedup();
@@ -172,4 +151,26 @@ impl ObservedSearch<'_> {
         both.sort_unstable();
         Ok(self.scores[&both] > apart(first, second)? + apart(second, first)?)
     }
+}
+
+/// Each component taken apart, and without each of its columns.
+fn splits(partition: &Partition) -> Vec<Change> {
+    let mut changes = Vec::new();
+    for (at, own) in partition.iter().enumerate().filter(|(_, own)| own.len() > 1) {
+        let new = own.iter().map(|&column| vec![column]).collect();
+        changes.push(Change { old: vec![at], new, joined: None });
+        changes.extend(own.iter().map(|&column| gather(partition, vec![at], vec![column])));
+    }
+    changes
+}
+
+/// These columns leave the `old` components to form a new one.
+fn gather(partition: &Partition, mut old: Vec<usize>, columns: Vec<usize>) -> Change {
+    old.sort_unstable();
+    old.dedup();
+    let rest = |&at: &usize| partition[at].iter().copied().filter(|c| !columns.contains(c));
+    let mut new: Partition = old.iter().map(|at| rest(at).collect()).collect();
+    new.retain(|own| !own.is_empty());
+    new.push(columns);
+    Change { old, new: sorted(new), joined: None }
 }

@@ -6,17 +6,15 @@ use foldhash::HashMap;
 
 use super::component::{Component, PatternIndex, gap_shape};
 use super::data::{Cells, GAP, check_state, most_likely, n_codes, variable_cardinalities};
+use super::elimination::{Elimination, Factor, check_size};
 use super::evidence::Shape;
-use super::partition::{DisjointSets, check_partition, columns_of};
+use super::partition::check_partition;
 use crate::Run;
-use crate::basis::Basis;
+use crate::basis::{Basis, Operator};
 use crate::bits::BitMatrix;
 use crate::error::Result;
-use crate::math::logs::log_add_exp;
 
 const CELLS_PER_TASK: usize = 1 << 17;
-/// Gaps that long operators tie together are summed out by trying all their states.
-const MOST_TIED_GAPS: usize = 14;
 
 /// A model, prepared for questions. A pattern seen k times in N rows has the probability
 /// (k + 1/2) / (N + K/2), so none is impossible.
@@ -24,8 +22,6 @@ pub struct Distribution<'a> {
     basis: Option<&'a Basis>,
     cardinalities: &'a [usize],
     tables: Vec<Table<'a>>,
-    /// With a basis: for each column, the variables that it flips, each with its table.
-    readers: Vec<Vec<(usize, usize)>>,
 }
 
 struct Table<'a> {
@@ -114,21 +110,18 @@ impl<'a> Distribution<'a> {
         let basis = basis.filter(|basis| {
             basis.operators().iter().zip(0..).any(|(operator, at)| !operator.columns().eq([at]))
         });
-        let (mut tables, mut readers) = (Vec::new(), vec![Vec::new(); n]);
-        for (number, component) in components.iter().enumerate() {
+        let table = |component: &'a Component| {
             let own = component.variables.iter().map(|&variable| of_variables[variable]);
-            tables.push(Table::new(component, own.collect())?);
-            for &variable in component.variables.iter().filter(|_| basis.is_some()) {
-                for column in columns_of(basis, variable) {
-                    readers[column].push((variable, number));
-                }
-            }
-        }
-        Ok(Self { basis, cardinalities, tables, readers })
+            Table::new(component, own.collect())
+        };
+        Ok(Self {
+            basis,
+            cardinalities,
+            tables: components.iter().map(table).collect::<Result<_>>()?,
+        })
     }
 
-    /// The log-probability of each row's observed cells. It is NaN for a row in which the basis
-    /// ties more than 14 gaps together, which needs a factor graph.
+    /// The log-probability of each row's observed cells.
     pub fn log_probs(&self, cells: Cells, run: &Run) -> Result<Vec<f64>> {
         let n = self.cardinalities.len();
         let mut log_probs = vec![0.0; cells.n_rows(self.cardinalities)?];
@@ -147,11 +140,10 @@ impl<'a> Distribution<'a> {
             }
             let both = rows.chunks(n).zip(variables.chunks(n)).zip(log_probs);
             for ((row, variables), log_prob) in both.filter(|_| self.basis.is_some()) {
-                for gaps in self.tied_gaps(row) {
-                    *log_prob += match gaps.len() {
-                        ..=MOST_TIED_GAPS => self.sum_over(&gaps, variables, run)?.0,
-                        _ => f64::NAN,
-                    };
+                if row.iter().all(|&state| state == GAP) {
+                    *log_prob = 0.0;
+                } else if row.contains(&GAP) {
+                    *log_prob += self.eliminate(row, variables, run)?.log_sum;
                 }
             }
             Ok(())
@@ -159,23 +151,18 @@ impl<'a> Distribution<'a> {
         Ok(log_probs)
     }
 
-    /// The rows, with each gap in its likeliest state given the row's observed cells. Where
-    /// the basis ties more than 14 gaps together, those stay gaps.
+    /// The rows, with each gap in its likeliest state given the row's observed cells.
     pub fn impute(&self, cells: Cells, run: &Run) -> Result<Vec<u8>> {
         let n = self.cardinalities.len();
         let mut filled = vec![0; cells.n_rows(self.cardinalities)? * n];
         self.for_blocks(cells, &mut filled, n, run, |rows, variables, filled| {
             filled.copy_from_slice(rows);
             if self.basis.is_some() {
-                for (row, variables) in filled.chunks_mut(n).zip(variables.chunks(n)) {
-                    let constant =
-                        row.iter_mut().zip(self.cardinalities).filter(|cell| *cell.1 == 1);
-                    constant.for_each(|(state, _)| *state = 0);
-                    for gaps in self.tied_gaps(row).iter().filter(|own| own.len() <= MOST_TIED_GAPS)
-                    {
-                        let states = self.sum_over(gaps, variables, run)?.1;
-                        gaps.iter().zip(states).for_each(|(&column, state)| row[column] = state);
-                    }
+                let both = filled.chunks_mut(n).zip(variables.chunks(n));
+                for (row, variables) in both.filter(|(row, _)| row.contains(&GAP)) {
+                    let marginals = self.eliminate(row, variables, run)?.marginals();
+                    row.iter_mut().for_each(|state| *state = u8::from(*state == 1));
+                    marginals.into_iter().for_each(|(gap, one)| row[gap] = u8::from(one > 0.5));
                 }
                 return Ok(());
             }
@@ -233,54 +220,30 @@ impl<'a> Distribution<'a> {
         })
     }
 
-    /// A row's missing columns that have two states, in sets that share no table.
-    fn tied_gaps(&self, row: &[u8]) -> Vec<Vec<usize>> {
-        if !row.contains(&GAP) {
-            return Vec::new();
-        }
+    /// Sums out a row's gaps in a basis, relative to the `variables` that have them all at 0.
+    fn eliminate(&self, row: &[u8], variables: &[u8], run: &Run) -> Result<Elimination> {
+        let operators = self.basis.map_or(&[][..], Basis::operators);
         let is_open = |&column: &usize| row[column] == GAP && self.cardinalities[column] == 2;
-        let (mut sets, mut firsts) = (DisjointSets::new(row.len()), vec![None; self.tables.len()]);
-        for column in (0..row.len()).filter(is_open) {
-            for &(_, table) in &self.readers[column] {
-                sets.join([column, *firsts[table].get_or_insert(column)]);
+        let open = Operator::from_columns((0..row.len()).filter(is_open))?;
+        let (mut factors, mut pattern) = (Vec::new(), Vec::new());
+        for table in &self.tables {
+            let read: Vec<_> =
+                table.component.variables.iter().map(|&at| operators[at] & open).collect();
+            let gaps = read.iter().copied().fold(Operator::EMPTY, Operator::union);
+            check_size(gaps.order())?;
+            let columns: Vec<_> = gaps.columns().collect();
+            let at_zero = table.log_prob(table.pattern(variables, &mut pattern));
+            let mut logs = vec![0.0; 1 << columns.len()];
+            // In Gray's order each step flips one gap.
+            for step in 1..logs.len() {
+                let flipped = columns[step.trailing_zeros() as usize];
+                let states = pattern.iter_mut().zip(&read);
+                states.for_each(|(state, own)| *state ^= u8::from(own.contains(flipped)));
+                logs[step ^ step >> 1] = table.log_prob(&pattern) - at_zero;
             }
+            factors.extend((!columns.is_empty()).then_some(Factor { gaps, logs }));
         }
-        let mut sets = sets.into_partition();
-        sets.retain(|columns| is_open(&columns[0]));
-        sets
-    }
-
-    /// What summing over these columns adds to the log-probability that has them at 0, and the
-    /// likeliest state of each.
-    fn sum_over(&self, gaps: &[usize], variables: &[u8], run: &Run) -> Result<(f64, Vec<u8>)> {
-        let (mut variables, mut pattern) = (variables.to_vec(), Vec::new());
-        let mut log_prob = |table: usize, variables: &[u8]| {
-            self.tables[table].log_prob(self.tables[table].pattern(variables, &mut pattern))
-        };
-        let mut current = vec![0.0; self.tables.len()];
-        for &(_, table) in gaps.iter().flat_map(|&column| &self.readers[column]) {
-            current[table] = log_prob(table, &variables);
-        }
-        // In Gray's order each step flips one column. Masses are relative to the best step so far.
-        let (mut change, mut best, mut masses) = (0.0, 0.0, vec![[1.0, 0.0]; gaps.len()]);
-        for step in 1..1usize << gaps.len() {
-            run.check()?;
-            let readers = &self.readers[gaps[step.trailing_zeros() as usize]];
-            readers.iter().for_each(|&(variable, _)| variables[variable] ^= 1);
-            for run in readers.chunk_by(|a, b| a.1 == b.1) {
-                let new = log_prob(run[0].1, &variables);
-                change += new - std::mem::replace(&mut current[run[0].1], new);
-            }
-            if change > best {
-                let shrink = f64::exp(best - change);
-                masses.iter_mut().flatten().for_each(|mass| *mass *= shrink);
-                best = change;
-            }
-            let (mass, states) = (f64::exp(change - best), step ^ step >> 1);
-            masses.iter_mut().enumerate().for_each(|(at, own)| own[states >> at & 1] += mass);
-        }
-        let added = best + log_add_exp(masses[0][0].ln(), masses[0][1].ln());
-        Ok((added, masses.iter().map(|own| most_likely(own)).collect()))
+        Elimination::new(factors, run)
     }
 }
 

@@ -68,9 +68,14 @@ impl WeightedSample {
         variables.iter().flat_map(states).collect()
     }
 
-    /// The data on some variables only.
-    pub fn restricted(&self, variables: &[usize], run: &Run) -> Result<Self> {
-        let keys = Grouping::keys(variables.iter().map(|&at| &self.variables[at]), &self.weights);
+    /// The data on some variables only. The product of `factors` groups the rows by those.
+    pub fn restricted<'a>(
+        &self,
+        variables: &[usize],
+        factors: impl Iterator<Item = &'a Grouping>,
+        run: &Run,
+    ) -> Result<Self> {
+        let keys = Grouping::keys(factors, &self.weights);
         let (keys, n_patterns) = keys.numbered();
         let (mut rows, mut weights) = (Vec::new(), vec![0; n_patterns]);
         for (row, (&key, weight)) in keys.iter().zip(&self.weights).enumerate() {

@@ -67,87 +67,108 @@ pub fn best_mcm(data: Data, options: Options, run: &Run) -> Result<Mcm> {
     let start = initial.map_or_else(|| singles(n), <[_]>::to_vec);
     check_components(&start, data.cardinalities)?;
 
-    let filled = filling::filled(&columns, data.cells.n_rows(data.cardinalities)?, run)?;
-    let complete = filled.as_ref().unwrap_or(&columns);
-    let (weights, unit) = complete.whole_weights();
-    let terms = &ScoreTerms::new(&costs, &weights, unit);
-    let searcher = Searcher { method, effort, terms, run };
-    let all: Vec<_> = (0..n).collect();
-    let in_basis = |basis: &Basis, start| {
-        let rewritten = complete.in_basis(basis, run)?;
-        let sample = WeightedSample::of_columns(&rewritten, &all, &weights, run)?;
-        searcher.candidate(sample, Some(basis.clone()), start)
+    let Some(filled) = filling::filled(&columns, data.cells.n_rows(data.cardinalities)?, run)?
+    else {
+        let complete = CompleteRows::new(&columns, &costs, data);
+        let best = complete.candidates(options, start, run)?.into_iter().reduce(|best, other| {
+            if other.score > best.score + complete.terms.tolerance { other } else { best }
+        });
+        let Candidate { basis, partition, is_exact, .. } = best.expect("there is always one");
+        return Ok(Mcm {
+            is_optimal: is_exact,
+            ..Mcm::new(&columns, basis, partition, &costs, run)?
+        });
     };
-
-    let mut proposals = vec![start.clone()];
-    let best = match variables {
-        Variables::Given(_) | Variables::StartingFrom(_) if filled.is_some() => {
-            reject!("a table with gaps can be fitted only in its own columns")
-        }
-        Variables::Given(basis) => Some(in_basis(basis, start)?),
-        Variables::StartingFrom(basis) => Some(searcher.change_basis(in_basis(basis, start)?)?),
-        _ if n > MOST_IN_ONE_SEARCH => {
-            proposals = vec![blocks::search(complete, &weights, start, &searcher)?];
-            proposals.extend(initial.map(<[_]>::to_vec));
-            None
-        }
-        _ => {
-            let sample = WeightedSample::of_columns(complete, &all, &weights, run)?;
-            let mut best = searcher.candidate(sample, None, start)?;
-            proposals.insert(0, best.partition.clone());
-            if matches!(variables, Variables::Auto) && can_have_basis(data.cardinalities) {
-                best = searcher.change_basis(best)?;
-                if let Some(basis) = likeliest_basis(data, complete, prior, run)? {
-                    let other = searcher.change_basis(in_basis(&basis, singles(n))?)?;
-                    if other.score > best.score + terms.tolerance {
-                        best = other;
-                    }
-                }
-                proposals.push(column_partition(&best));
-            }
-            Some(best)
-        }
-    };
-
-    if filled.is_some() {
-        let close = pairs::closest(complete, &weights, terms, NEIGHBOURS_WITH_GAPS, run)?;
-        let partition = observed::improve(&columns, proposals, &close, &costs, effort, run)?;
-        return Mcm::new(&columns, None, partition, &costs, run);
+    if let Variables::Given(_) | Variables::StartingFrom(_) = variables {
+        reject!("a table with gaps can be fitted only in its own columns");
     }
-    let (basis, partition, is_optimal) = match best {
-        Some(best) => (best.basis, best.partition, best.is_exact),
-        None => (None, proposals.swap_remove(0), false),
-    };
-    Ok(Mcm { is_optimal, ..Mcm::new(&columns, basis, partition, &costs, run)? })
+    // Rows with their gaps filled only propose components, which the observed cells then judge.
+    let complete = CompleteRows::new(&filled, &costs, data);
+    let mut proposals = Vec::new();
+    if matches!(variables, Variables::Auto) && can_have_basis(data.cardinalities) {
+        let found = complete.candidates(options.effort(0.0), start.clone(), run)?;
+        proposals.extend(found.iter().map(|candidate| column_partition(candidate, n)));
+    }
+    proposals.push(start.clone());
+    let first = complete.candidates(options.variables(Variables::Original), start, run)?.remove(0);
+    let CompleteRows { weights, terms, .. } = &complete;
+    let close = pairs::closest(&filled, weights, terms, NEIGHBOURS_WITH_GAPS, run)?;
+    let search = observed::ObservedSearch::new(&columns, &costs, effort, run);
+    let partition = search.improve(first.partition, proposals.concat(), &close)?;
+    Mcm::new(&columns, None, partition, &costs, run)
+}
+
+/// A table without gaps, as the searches weigh and score it.
+struct CompleteRows<'a> {
+    columns: &'a Columns,
+    weights: Vec<u32>,
+    terms: ScoreTerms,
+    /// The same rows, if they came packed and without weights.
+    bits: Option<&'a BitMatrix>,
+}
+
+impl<'a> CompleteRows<'a> {
+    fn new(columns: &'a Columns, costs: &Costs, data: Data<'a>) -> Self {
+        let (weights, unit) = columns.whole_weights();
+        let bits = match data.cells {
+            Cells::Bits(bits) if data.weights.is_none() => Some(bits),
+            _ => None,
+        };
+        Self { columns, terms: ScoreTerms::new(costs, &weights, unit), weights, bits }
+    }
+
+    /// The best model from each set of variables that the options allow.
+    fn candidates(&self, options: Options, start: Partition, run: &Run) -> Result<Vec<Candidate>> {
+        let (Options { method, effort, .. }, n) = (options, self.columns.len());
+        let searcher = Searcher { method, effort, terms: &self.terms, run };
+        let search = |basis: Option<&Basis>, may_change, start| {
+            let rewritten = basis.map(|basis| self.columns.in_basis(basis, run)).transpose()?;
+            let (columns, all) = (rewritten.as_ref().unwrap_or(self.columns), Vec::from_iter(0..n));
+            let sample = WeightedSample::of_columns(columns, &all, &self.weights, run)?;
+            drop(rewritten);
+            searcher.candidate(sample, basis, may_change, start)
+        };
+        Ok(match options.variables {
+            Variables::Given(basis) => vec![search(Some(basis), false, start)?],
+            Variables::StartingFrom(basis) => vec![search(Some(basis), true, start)?],
+            _ if n > MOST_IN_ONE_SEARCH => {
+                let partition = blocks::search(self.columns, &self.weights, start, &searcher)?;
+                vec![Candidate { basis: None, partition, score: f64::NAN, is_exact: false }]
+            }
+            Variables::Auto if can_have_basis(&self.columns.cardinalities) => {
+                let mut found = vec![search(None, true, start)?];
+                if let Some(basis) = self.best_basis(options.prior, run)? {
+                    found.push(search(Some(&basis), true, singles(n))?);
+                }
+                found
+            }
+            _ => vec![search(None, false, start)?],
+        })
+    }
+
+    /// The best basis, unless that is the columns themselves.
+    fn best_basis(&self, prior: Prior, run: &Run) -> Result<Option<Basis>> {
+        let (options, columns) = (basis::Options::default().prior(prior), self.columns);
+        let found = match self.bits {
+            Some(bits) => best_basis(bits, None, options, run)?,
+            None => {
+                let states: Vec<_> = (0..columns.len()).map(|at| columns.states(at)).collect();
+                let bits = BitMatrix::pack_columns(&states.concat(), columns.weights.len(), run)?;
+                best_basis(&bits, Some(&rounded(&columns.weights, 1.0)), options, run)?
+            }
+        };
+        let has_parity = found.elements.iter().any(|element| element.operator.order() > 1);
+        has_parity.then(|| found.basis()).transpose()
+    }
 }
 
 fn can_have_basis(cardinalities: &[usize]) -> bool {
     Operator::check_width(cardinalities.len()).is_ok() && cardinalities.iter().all(|&n| n <= 2)
 }
 
-/// The best basis, unless that is the columns themselves.
-fn likeliest_basis(
-    data: Data,
-    columns: &Columns,
-    prior: Prior,
-    run: &Run,
-) -> Result<Option<Basis>> {
-    let options = basis::Options::default().prior(prior);
-    let found = match data.cells {
-        Cells::Bits(bits) if data.weights.is_none() => best_basis(bits, None, options, run)?,
-        _ => {
-            let states: Vec<_> = (0..columns.len()).map(|column| columns.states(column)).collect();
-            let bits = BitMatrix::pack_columns(&states.concat(), columns.weights.len(), run)?;
-            best_basis(&bits, Some(&rounded(&columns.weights, 1.0)), options, run)?
-        }
-    };
-    let has_parity = found.elements.iter().any(|element| element.operator.order() > 1);
-    has_parity.then(|| found.basis()).transpose()
-}
-
 /// The columns that a candidate ties together, as components in their own right.
-fn column_partition(candidate: &Candidate) -> Partition {
-    let (n, basis) = (candidate.sample.variables.len(), candidate.basis.as_ref());
+fn column_partition(candidate: &Candidate, n: usize) -> Partition {
+    let basis = candidate.basis.as_ref();
     let columns = |own: &Vec<usize>| own.iter().flat_map(|&at| columns_of(basis, at)).collect();
     with_singles(candidate.partition.iter().map(columns).collect(), n)
 }

@@ -98,11 +98,9 @@ impl LocalSearch<'_> {
             let (other, position) = (&self.parts[places[outside].part], places[outside].position);
             consider(trial.with + other.without[position] - other.score, Change::Take { outside });
             for (&own, &[swapped, xored]) in part.variables.iter().zip(&trial.in_place) {
-                if let Some(back) = &other.trials[own] {
-                    consider(
-                        swapped + back.in_place[position][0] - other.score,
-                        Change::Swap { own, outside },
-                    );
+                let back = other.trials[own].as_ref().and_then(|back| back.in_place.get(position));
+                if let Some([back, _]) = back {
+                    consider(swapped + back - other.score, Change::Swap { own, outside });
                 }
                 if let Some(operators) = &self.operators {
                     let cost = |operator: Operator| self.terms.costs.of(operator.order());
@@ -133,6 +131,7 @@ impl LocalSearch<'_> {
         for (variable, grouping, operator) in changes.iter().map(xor).collect::<Vec<_>>() {
             (variables[variable], operators[variable]) = (grouping, operator);
             self.parts.iter_mut().for_each(|part| part.trials[variable] = None);
+            self.in_vain.retain(|parts| parts.iter().all(|own| !own.contains(&variable)));
         }
     }
 }

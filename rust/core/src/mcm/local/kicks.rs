@@ -64,6 +64,8 @@ impl LocalSearch<'_> {
 
     fn restore(&mut self, partition: Partition) -> Result<()> {
         let all: Vec<_> = (0..self.parts.len()).collect();
-        self.replace(&all, partition.into_iter().map(|own| (own, Vec::new())).collect())
+        self.replace(&all, partition.into_iter().map(|own| (own, Vec::new())).collect())?;
+        self.retired = None;
+        Ok(())
     }
 }

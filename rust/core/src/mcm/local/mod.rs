@@ -24,38 +24,31 @@ const MOST_WORK: f64 = 30e9;
 const SHORTLIST: usize = 12;
 
 /// At an effort of 1, kicks get this multiple of the first descent's work, up to so many nanoseconds.
-const KICK_SHARE: f64 = 4.0;
-const MOST_KICK_WORK: f64 = 0.5e9;
+const KICK_SHARE: f64 = 2.0;
+const MOST_KICK_WORK: f64 = 0.1e9;
 
-/// Returns the partition and its score.
+/// Returns the partition and its score, which leaves out what operators cost. With `operators`,
+/// those and the sample's variables change too, once the partition alone gains no more.
 pub fn improve(
     sample: &mut WeightedSample,
+    operators: Option<&mut [Operator]>,
     partition: Partition,
     effort: f64,
     terms: &ScoreTerms,
     run: &Run,
 ) -> Result<(Partition, f64)> {
     run.begin("improving", MOST_WORK);
-    let mut search = LocalSearch::new(sample, None, partition, terms, run)?;
+    let mut search = LocalSearch::new(sample, partition, terms, run)?;
     search.descend()?;
     let extra = effort * (KICK_SHARE * search.spent).min(MOST_KICK_WORK);
     run.begin("trying other partitions", extra);
     search.kick_until(search.spent + extra)?;
-    Ok((search.partition(), search.score()))
-}
-
-/// The same, while the operators and the sample's variables change too. The score leaves out what
-/// the operators cost.
-pub fn improve_basis(
-    sample: &mut WeightedSample,
-    operators: &mut [Operator],
-    partition: Partition,
-    terms: &ScoreTerms,
-    run: &Run,
-) -> Result<(Partition, f64)> {
-    run.begin("improving basis and partition", MOST_WORK);
-    let mut search = LocalSearch::new(sample, Some(operators), partition, terms, run)?;
-    search.descend()?;
+    if operators.is_some() {
+        run.begin("improving basis and partition", MOST_WORK);
+        search.operators = operators;
+        search.parts.iter_mut().for_each(|part| part.is_settled = false);
+        search.descend()?;
+    }
     Ok((search.partition(), search.score()))
 }
 

@@ -30,7 +30,7 @@ pub struct LocalPart {
 pub struct Trial {
     /// With that variable added.
     pub with: f64,
-    /// With it in place of each own variable, and with it XORed into each. Binary data only.
+    /// With it in place of each own variable, and with it XORed into each. Empty if not tried.
     pub in_place: Vec<[f64; 2]>,
 }
 
@@ -93,19 +93,24 @@ impl LocalPart {
             + 25 * self.variables.len() * self.grouping.counts.len()) as f64
     }
 
-    pub fn trial_cost(&self, variable: &Grouping) -> f64 {
-        self.grouping.joint_cost(variable)
-            + 3.0 * self.twins.iter().map(Vec::len).sum::<usize>() as f64
+    pub fn can_swap(&self) -> bool {
+        !self.twins.is_empty()
+    }
+
+    pub fn trial_cost(&self, variable: &Grouping, is_in_place: bool) -> f64 {
+        let n_twins = if is_in_place { self.twins.iter().map(Vec::len).sum() } else { 0 };
+        self.grouping.joint_cost(variable) + 3.0 * n_twins as f64
     }
 
     pub fn trial(
         &self,
         variable: &Grouping,
+        is_in_place: bool,
         terms: &ScoreTerms,
         ProbeScratch { scratch, ones, cells }: &mut ProbeScratch,
     ) -> Trial {
         let (shape, counts) = (self.grouping.shape, &self.grouping.counts);
-        if self.twins.is_empty() {
+        if !self.can_swap() {
             let with = self.grouping.joint_score(variable, terms, scratch);
             return Trial { with, in_place: Vec::new() };
         }
@@ -132,7 +137,7 @@ impl LocalPart {
         };
         Trial {
             with: terms.of(shape.join(variable.shape), all_cells),
-            in_place: self.twins.iter().map(in_place).collect(),
+            in_place: self.twins.iter().filter(|_| is_in_place).map(in_place).collect(),
         }
     }
 }

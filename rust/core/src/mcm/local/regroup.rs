@@ -5,7 +5,7 @@ use crate::basis::{self, Method, Prior, best_basis};
 use crate::bits::BitMatrix;
 use crate::error::Result;
 use crate::mcm::grouping::JointScratch;
-use crate::mcm::partition::{Partition, among, singles};
+use crate::mcm::partition::{Partition, among, singles, sorted};
 use crate::mcm::{exact, greedy, subsets};
 
 /// How many of its closest parts one is joined with.
@@ -37,6 +37,11 @@ impl LocalSearch<'_> {
                 .chain(pairs.map(|other| vec![number, other]))
                 .collect();
             for group in groups {
+                let tried =
+                    sorted(group.iter().map(|&at| self.parts[at].variables.clone()).collect());
+                if self.in_vain.contains(&tried) {
+                    continue;
+                }
                 let (partition, score) = self.repartition(&group)?;
                 let before: f64 = group.iter().map(|&part| self.parts[part].score).sum();
                 if score > before + self.terms.tolerance {
@@ -46,6 +51,7 @@ impl LocalSearch<'_> {
                     old.extend(group);
                     break;
                 }
+                self.in_vain.insert(tried);
             }
         }
         self.replace(&old, new)?;
@@ -72,7 +78,11 @@ impl LocalSearch<'_> {
         let variables: Vec<_> =
             group.iter().flat_map(|&part| self.parts[part].variables.clone()).collect();
         let (run, terms) = (&self.run.muted(), self.terms);
-        let sample = self.sample.restricted(&variables, run)?;
+        let sample = self.sample.restricted(
+            &variables,
+            group.iter().map(|&at| &self.parts[at].grouping),
+            run,
+        )?;
         let exact_cost = subsets::summing_cost(&sample);
         let (mut partition, mut score) = match exact_cost <= EXACT_COST {
             true => exact::best_partition(&sample, terms, run)?,

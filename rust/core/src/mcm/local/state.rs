@@ -1,5 +1,7 @@
 //! The components during a local search, and what is known of each.
 
+use foldhash::HashSet;
+
 use super::part::{LocalPart, ProbeScratch};
 use crate::Run;
 use crate::basis::Operator;
@@ -7,6 +9,9 @@ use crate::error::Result;
 use crate::mcm::partition::Partition;
 use crate::mcm::sample::WeightedSample;
 use crate::mcm::score::ScoreTerms;
+
+/// Only about this many of a part's closest outside variables are tried in place of its own.
+const TRIED_IN_PLACE: usize = 12;
 
 /// Where a variable is: in which part, and at which position among that part's variables.
 #[derive(Clone, Copy, Default)]
@@ -22,6 +27,8 @@ pub struct LocalSearch<'a> {
     pub parts: Vec<LocalPart>,
     /// During a kick, the parts that were taken out, since many come back.
     pub retired: Option<Vec<LocalPart>>,
+    /// The sets of one or two parts whose variables were partitioned afresh without a gain.
+    pub in_vain: HashSet<Partition>,
     pub spent: f64,
     pub run: &'a Run,
 }
@@ -29,14 +36,14 @@ pub struct LocalSearch<'a> {
 impl<'a> LocalSearch<'a> {
     pub fn new(
         sample: &'a mut WeightedSample,
-        operators: Option<&'a mut [Operator]>,
         partition: Partition,
         terms: &'a ScoreTerms,
         run: &'a Run,
     ) -> Result<Self> {
         let affinities = vec![f64::INFINITY; sample.variables.len()];
+        let (operators, parts, retired, in_vain) = Default::default();
         let mut search =
-            Self { sample, operators, terms, parts: Vec::new(), retired: None, spent: 0.0, run };
+            Self { sample, operators, terms, parts, retired, in_vain, spent: 0.0, run };
         search
             .replace(&[], partition.into_iter().map(|own| (own, affinities.clone())).collect())?;
         Ok(search)
@@ -90,30 +97,35 @@ impl<'a> LocalSearch<'a> {
             let mut outside: Vec<_> = (0..variables.len())
                 .filter(|variable| !part.variables.contains(variable))
                 .collect();
-            if shortlist < outside.len() {
-                outside.select_nth_unstable_by(shortlist, |&a, &b| {
-                    part.affinities[b].total_cmp(&part.affinities[a]).then(a.cmp(&b))
-                });
-                outside.truncate(shortlist);
+            let affinity = |variable: usize| part.affinities[variable];
+            outside.sort_by(|&a, &b| affinity(b).total_cmp(&affinity(a)));
+            let least = outside.get(TRIED_IN_PLACE).map_or(f64::MIN, |&last| affinity(last));
+            for variable in outside.into_iter().take(shortlist) {
+                let is_in_place = part.can_swap() && affinity(variable) >= least;
+                let known = part.trials[variable].as_ref();
+                if known.is_none_or(|trial| is_in_place && trial.in_place.is_empty()) {
+                    tasks.push((number, variable, is_in_place, None));
+                }
             }
-            let untried = outside.into_iter().filter(|&variable| part.trials[variable].is_none());
-            tasks.extend(untried.map(|variable| (number, variable, None)));
         }
         let parts = &self.parts;
         let cost = tasks
             .iter()
-            .map(|&(number, variable, _)| parts[number].trial_cost(&variables[variable]).round())
+            .map(|&(number, at, is_in_place, _)| {
+                parts[number].trial_cost(&variables[at], is_in_place).round()
+            })
             .sum();
         self.run.for_each_with(
             tasks.iter_mut(),
             cost,
             ProbeScratch::default,
-            |scratch, (number, variable, trial)| {
-                *trial = Some(parts[*number].trial(&variables[*variable], terms, scratch));
+            |scratch, (number, variable, is_in_place, trial)| {
+                *trial =
+                    Some(parts[*number].trial(&variables[*variable], *is_in_place, terms, scratch));
                 Ok(())
             },
         )?;
-        for (number, variable, trial) in tasks {
+        for (number, variable, _, trial) in tasks {
             let (part, alone) = (&mut self.parts[number], variables[variable].score(terms));
             part.affinities[variable] =
                 trial.as_ref().map_or(0.0, |trial| trial.with - part.score - alone);
