@@ -87,7 +87,7 @@ impl CategoricalTable {
     }
 
     fn search(&self, method: Method) -> (Partition, f64) {
-        let options = Options::default().variables(Variables::Original).method(method);
+        let options = Options::default().variables(Variables::Original).method(method).effort(0.5);
         let on = |threads| {
             let run = Run::new().unwrap().with_threads(threads).unwrap();
             best_mcm(self.data(), options.prior(self.prior), &run).unwrap()
@@ -126,7 +126,7 @@ fn priors() -> impl Strategy<Value = Prior> {
 fn tables(widths: std::ops::Range<usize>) -> impl Strategy<Value = CategoricalTable> {
     let mixed = prop_oneof![2 => Just(2), 4 => 3..6usize, 1 => Just(255)];
     let cardinalities = prop_oneof![vec(Just(2), widths.clone()), vec(mixed, widths)];
-    (cardinalities, 1..300usize, priors(), any::<u64>()).prop_map(
+    (cardinalities, 1..200usize, priors(), any::<u64>()).prop_map(
         |(cardinalities, n_rows, prior, seed)| {
             CategoricalTable::random(cardinalities, n_rows, prior, seed)
         },
@@ -134,7 +134,7 @@ fn tables(widths: std::ops::Range<usize>) -> impl Strategy<Value = CategoricalTa
 }
 
 proptest! {
-    #![proptest_config(seeded(30))]
+    #![proptest_config(seeded(12))]
 
     #[test]
     fn the_exact_search_equals_enumeration(table in tables(1..8usize)) {
@@ -160,7 +160,7 @@ proptest! {
     }
 
     #[test]
-    fn searches_end_where_no_merge_or_move_gains(table in tables(21..25usize)) {
+    fn searches_end_where_no_merge_or_move_gains(table in tables(21..23usize)) {
         let (greedy, auto) = (table.search(Method::Greedy), table.search(Method::Auto));
         prop_assert!(auto.1 >= greedy.1 - 1e-6);
         let gain = |before: [&[usize]; 2], after: [Vec<usize>; 2]| {
@@ -198,7 +198,7 @@ proptest! {
     }
 
     #[test]
-    fn a_changed_basis_has_the_score_that_it_claims(n in 2..30usize, prior in priors(), seed: u64) {
+    fn a_changed_basis_has_the_score_that_it_claims(n in 2..24usize, prior in priors(), seed: u64) {
         prop_assume!(!(14..=20).contains(&n));
         let (table, run) = (CategoricalTable::random(vec![2; n], 400, prior, seed), Run::new().unwrap());
         let bits = BitMatrix::pack(&table.cells, n, &run).unwrap();

@@ -10,8 +10,8 @@ use crate::mcm::{exact, greedy, subsets};
 
 /// How many of its closest parts one is joined with.
 const NEIGHBOURS: usize = 3;
-/// Variables are partitioned exactly where that takes no more nanoseconds than this.
-const EXACT_COST: f64 = 5e6;
+/// Variables are partitioned exactly where their table has no more cells than this.
+const MOST_EXACT_CELLS: f64 = 16384.0;
 const MOST_IN_EXHAUSTIVE_BASIS: usize = 20;
 
 impl LocalSearch<'_> {
@@ -84,7 +84,8 @@ impl LocalSearch<'_> {
             run,
         )?;
         let exact_cost = subsets::summing_cost(&sample);
-        let (mut partition, mut score) = match exact_cost <= EXACT_COST {
+        let is_exact = sample.shape(0..variables.len()).cells <= MOST_EXACT_CELLS;
+        let (mut partition, mut score) = match is_exact {
             true => exact::best_partition(&sample, terms, run)?,
             false => greedy::merge(&sample, singles(variables.len()), terms, run)?,
         };
@@ -98,7 +99,7 @@ impl LocalSearch<'_> {
         }
         let merging =
             variables.len().pow(2) * sample.weights.len() / 2 + 20 * self.sample.weights.len();
-        self.spend(merging as f64 + if exact_cost <= EXACT_COST { exact_cost } else { 0.0 });
+        self.spend(merging as f64 + if is_exact { exact_cost } else { 0.0 });
         Ok((partition, score))
     }
 
