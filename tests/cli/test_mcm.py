@@ -41,3 +41,17 @@ def test_a_number_of_states_is_enforced(capsys):
     assert "line 1, column 3 holds 2" in capsys.readouterr().err
     assert main(["mcm", "three.dat", "--n-states", "3", "--json"]) == 0
     assert json.loads(capsys.readouterr().out)["components"] == [[0, 1], [2]]
+
+
+def test_a_survey_with_weights_and_gaps(capsys):
+    rows = ["north,yes,1", "south,no,2", "west,,1", "north,yes,2", "south,no,1", "west,,2"] * 20
+    lines = [f"{row},{1000 + number}" for number, row in enumerate(rows)]
+    Path("survey.csv").write_text("\n".join(["region,car,mood,w", *lines]))
+    assert main(["mcm", "survey.csv", "--survey-weights", "w"]) == 0
+    assert "region, car\n\nIn no group: mood\n120 rows, 3 columns" in capsys.readouterr().out
+    options = ["--weights", "w", "--n-rows", "60", "--gaps", "state", "--prior", "uniform"]
+    assert main(["mcm", "survey.csv", *options, "--components", "car,mood", "--json"]) == 0
+    printed = json.loads(capsys.readouterr().out)
+    assert (printed["named_groups"], printed["cardinalities"]) == ([["car", "mood"]], [3, 3, 2])
+    assert (printed["n_rows"], printed["log_prior"]) == (60, 0)
+    assert printed["gains"][0] < 0

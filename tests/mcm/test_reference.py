@@ -57,3 +57,22 @@ def test_mnist_ends_far_above_the_published_models(reference):
     X = bitlore.read_data(reference / "mnist11_train_n121_N60000.dat.xz")
     assert best_mcm(X, "original", "greedy").log_evidence == pytest.approx(-2495146.199, abs=1e-3)
     assert best_mcm(X).log_evidence > -2_471_677.5 + 50_000
+
+
+def test_kicks_leave_the_first_optimum_of_the_retina(reference):
+    X = bitlore.read_data(reference / "retina_n50_N283041.dat.xz")
+    first, found = (best_mcm(X, "original", effort=effort).log_evidence for effort in (0, 1))
+    assert first < -1_973_653.7 < found
+
+
+@pytest.mark.filterwarnings("ignore::bitlore.InputWarning")
+def test_a_raw_survey_and_its_shuffled_copy(reference_data):
+    frame = bitlore.read_data(reference_data / "surveys/bfi.csv").to_pandas()
+    assert ("N1", "N2", "N3") in bitlore.best_mcm(frame).named_groups
+    assert bitlore.best_mcm(frame.apply(np.random.default_rng(0).permutation)).groups == ()
+
+
+def test_held_out_mushrooms(reference_data):
+    paths = (reference_data / f"density/mushrooms.{part}.csv.xz" for part in ("train", "test"))
+    train, test = map(bitlore.read_data, paths)
+    assert bitlore.best_mcm(train).log_prob(test).mean() > -14

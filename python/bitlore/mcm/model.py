@@ -96,7 +96,7 @@ class MCM(Measures, SavedValue):
 
     @cached_property
     def groups(self) -> tuple[tuple[int, ...], ...]:
-        """The sets of two or more columns that depend on each other, through tables or operators."""
+        """The sets of two or more columns that tables or operators tie together."""
         read = [[at for each in own for at in self.operators[each]] for own in self.components]
         return tuple(map(tuple, _core.mcm_groups(read)))
 

@@ -49,8 +49,8 @@ def weighted_rows(
         return kept, shares * (shares.sum() / np.square(shares).sum())
     if not 1 - 1e-9 <= counts.sum() <= _MOST_ROWS:
         raise InputError(
-            f"weights count rows, so they must add up to between 1 and 10^15, not {counts.sum():g}; "
-            "shares belong in survey_weights"
+            f"weights count rows, so they must add up to between 1 and 10^15, not "
+            f"{counts.sum():g}; shares belong in survey_weights"
         )
     return kept, counts
 
