@@ -17,12 +17,15 @@ def every_row(n, n_states=2):
     return np.array(list(itertools.product(range(n_states), repeat=n)))
 
 
-@pytest.fixture(params=["binary", "categorical"])
+@pytest.fixture(params=["binary", "categorical", "modular"])
 def model(request, X):
     if request.param == "binary":
         return best_mcm(pd.DataFrame(X, columns=list("abcde")))
     rows = np.random.default_rng(0).integers(3, size=(60, 4))
     rows[:, 2] = (rows[:, 0] + (rows[:, 2] == 0)) % 3
+    if request.param == "modular":
+        forms = [[1, 0, 0, 0], [0, 2, 0, 0], [2, 0, 1, 0], [1, 1, 0, 1]]
+        return fit_mcm(rows, [[0, 1], [2], [3]], bitlore.ModularBasis(forms, 3))
     return best_mcm(rows, n_states=3)
 
 
@@ -122,7 +125,7 @@ def test_plots(X):
         (lambda: best_mcm([[0, 1.5]], n_states=3), "holds 1.5"),
         (lambda: best_mcm([[0, 256]], n_states=3), "holds 256"),
         (lambda: best_mcm([[0, 1]], n_states=256), "from 2 to 255"),
-        (lambda: best_mcm([[0, 1]], "best", n_states=3), "only binary data"),
+        (lambda: best_mcm([[0, 1]], "best", n_states=4), "prime"),
         (lambda: best_mcm([[0, 1]], method="slow"), "method must be one of"),
         (lambda: best_mcm([[0, 1]], bitlore.Basis([[0]])), "the basis has 1 variables"),
         (lambda: fit_mcm([[0, 1]], [[0]]), "variable 1 is in no component"),

@@ -106,6 +106,22 @@ def test_a_search_goes_on_from_an_initial_basis():
     assert best_mcm(rows, initial=initial).groups == (tuple(range(10)),)
 
 
+def test_a_sum_modulo_a_prime_is_found_with_its_basis():
+    rows = np.random.default_rng(5).integers(3, size=(300, 5))
+    rows[:, 2] = (rows[:, 0] + 2 * rows[:, 1]) % 3
+    words = np.array(["low", "mid", "top"])[rows]
+    basis = bitlore.best_basis(words, n_states=3, prior="sparse")
+    model = best_mcm(words, basis)
+    assert model.summary() == best_mcm(words, "best", n_states=3).summary()
+    assert model.groups == ((0, 1, 2),)
+    assert model.log_evidence == best_mcm(basis.transform(words), n_states=3).log_evidence
+    assert model.log_prior == pytest.approx(-math.log(10 * 3 * 2 * 2**2) - 3)
+    assert model.gains[0] > 300
+    assert {*model.sample(20, 0).ravel()} == {"low", "mid", "top"}
+    with pytest.raises(bitlore.InputError, match="takes no gaps"):
+        model.log_prob([["low", None, "low", "low", "low"]])
+
+
 def test_gaps_are_summed_out_in_a_basis(X):
     model, full = best_mcm(X), np.array(list(itertools.product([0, 1], repeat=5)))
     probabilities = np.exp(model.log_prob(full))

@@ -9,7 +9,7 @@ import bitlore
 from bitlore._base.arguments import check_image_shape
 from bitlore._base.files import about, all_or_nothing
 from bitlore._base.text import table_lines
-from bitlore.basis.search import PRIORS
+from bitlore.basis import PRIORS
 from bitlore.cli import common, mcm_assess, tables
 from bitlore.cli.report import Report, finite_or_none
 from bitlore.mcm.search import BASES, METHODS, MISSING

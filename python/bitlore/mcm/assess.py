@@ -186,7 +186,7 @@ class _Refits:
         model = self.model
         table, weights = self.design.shuffled(np.random.default_rng([self.stream, 1, number]))
         weights *= max(1, 1 / weights.sum())
-        basis = "original" if model._linear is None else model.basis
+        basis = model.basis if model._is_rewritten else "original"
         same = np.maximum(self._fit(table, weights, model.components, basis, run).gains, 0)
         best = max(self._search(table, weights, run).gains.sum(), same.sum())
         return np.asarray(np.append(best, same) / weights.sum())

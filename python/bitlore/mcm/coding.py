@@ -108,10 +108,15 @@ def _place_of_gap(states: Any) -> int:
     return len(states) - 1 if states[-1] is None else GAP
 
 
+def shown_names(variables: Variables) -> tuple[str, ...]:
+    return variables.names or tuple(f"x{column}" for column in range(len(variables)))
+
+
 def remarks(variables: Variables, n_rows: int) -> list[str]:
     """On the columns with so many values that no dependence on them can show."""
     most = min(MOST_STATES, max(30, n_rows // 2))
-    names = [variables.name(at) for at, size in enumerate(variables.cardinalities) if size > most]
+    sizes = zip(shown_names(variables), variables.cardinalities, strict=True)
+    names = [name for name, size in sizes if size > most]
     listed = ", ".join(names[:5]) + (f" and {len(names) - 5} more" if len(names) > 5 else "")
     note = (
         f"no dependence can show in a column with over {most} different values ({listed}); put "

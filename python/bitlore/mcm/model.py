@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 
 from bitlore import _core
 from bitlore._base.arguments import random_generator, whole_number
-from bitlore._base.errors import LimitError
+from bitlore._base.errors import InputError, LimitError
 from bitlore._base.running import running
 from bitlore._saving import SavedValue, to_bytes
-from bitlore.basis import Basis
+from bitlore.basis import Basis, ModularBasis
 from bitlore.data.categories import Categories
 from bitlore.data.converting import Table, as_dataset, match_columns
 from bitlore.data.dataset import Dataset
@@ -78,7 +78,10 @@ class MCM(Measures, SavedValue):
         self.n_states = max(variables.cardinalities)
         columns = tuple((column,) for column in range(len(variables)))
         self.operators = columns if basis is None else basis.operators
-        self._linear = None if basis is None or self.operators == columns else basis._linear
+        # The core applies a binary basis itself. For a modular one, it sees only rewritten rows.
+        self._modular = basis if isinstance(basis, ModularBasis) else None
+        self._is_rewritten = self._modular is not None or self.operators != columns
+        self._linear = basis._linear if basis and self._is_rewritten and not self._modular else None
 
     @cached_property
     def basis(self) -> Basis:
@@ -92,7 +95,7 @@ class MCM(Measures, SavedValue):
 
     @cached_property
     def _names(self) -> tuple[str, ...]:
-        return self.variables.names or tuple(f"x{at}" for at in range(len(self.variables)))
+        return coding.shown_names(self.variables)
 
     @cached_property
     def groups(self) -> tuple[tuple[int, ...], ...]:
@@ -111,7 +114,10 @@ class MCM(Measures, SavedValue):
         n = len(self.variables)
         if self.prior == "uniform":
             return np.zeros(len(self.components))
-        of_operators = _core.choice_costs(n, list(map(len, self.operators)))
+        orders = list(map(len, self.operators))
+        # Each further column of an operator also has one of q - 1 coefficients.
+        of_coefficient = np.log(self.n_states - 1) if self._modular else 0
+        of_operators = _core.choice_costs(n, orders) + of_coefficient * np.subtract(orders, 1)
         inside = [sum(of_operators[element] for element in own) for own in self.components]
         return np.add(_core.choice_costs(n, list(map(len, self.components))), inside)
 
@@ -164,7 +170,7 @@ class MCM(Measures, SavedValue):
         """
         data = self._matched(X)[0]
         with running(n_threads) as runner:
-            cells = coding.encode(data, self.variables, runner)
+            cells = self._cells(data, runner)
             return _core.mcm_log_probs(self._fitted, cells, runner)
 
     def impute(self, X: Table, *, n_threads: int | None = None) -> Table:
@@ -172,7 +178,7 @@ class MCM(Measures, SavedValue):
         data, whole, columns = self._matched(X)
         fillings: frames.Fillings = {}
         with running(n_threads) as runner:
-            cells = coding.encode(data, self.variables, runner)
+            cells = self._cells(data, runner)
             if isinstance(cells, np.ndarray):
                 filled = _core.mcm_impute(self._fitted, cells, runner).reshape(cells.shape)
                 for column in np.flatnonzero(cells.max(0) == coding.GAP):
@@ -202,13 +208,14 @@ class MCM(Measures, SavedValue):
             free = np.flatnonzero(rng.random(n) >= table.seen_share(sizes))
             states[:, free] = rng.integers(np.c_[sizes], size=(len(sizes), len(free)))
             by_variable[list(table.variables)] = states
-        if self._linear is None or not n:
+        if not self._is_rewritten or not n:
             return np.ascontiguousarray(by_variable.T)
         return self.basis.inverse.transform(by_variable.T)
 
     def to_factor_graph(self) -> FactorGraph:
         """The same distribution as a graph, whose first variables are the data's columns."""
-        return to_factor_graph(self.variables, self.operators, self._effective_tables)
+        forms = None if self._modular is None else self._modular.coefficients
+        return to_factor_graph(self.variables, self.operators, forms, self._effective_tables)
 
     def plot(
         self,
@@ -274,6 +281,14 @@ class MCM(Measures, SavedValue):
         columns = match_columns(whole, self.variables.names, len(self.variables), other_width)
         is_same = columns == list(range(whole.shape[1]))
         return whole if is_same else whole.take_columns(columns), whole, columns
+
+    def _cells(self, data: Dataset, runner: _core.Runner) -> coding.Cells:
+        if self._modular is None:
+            return coding.encode(data, self.variables, runner)
+        cells = coding.as_bytes(data, self.variables)
+        if cells.max() == coding.GAP:
+            raise InputError("a model in a modular basis takes no gaps; use basis='original'")
+        return self._modular._forms.transform(cells, runner)
 
     def _rows(self, X: Table, weights: Weights, survey_weights: Weights) -> Rows:
         data = X.parsed() if isinstance(X, Categories) else as_dataset(X)

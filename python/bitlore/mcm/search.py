@@ -14,8 +14,7 @@ from bitlore import _core
 from bitlore._base.arguments import check_choice, number, optional_count
 from bitlore._base.errors import InputError, InputWarning
 from bitlore._base.running import ProgressOption, running
-from bitlore.basis import Basis, best_basis
-from bitlore.basis.search import PRIORS
+from bitlore.basis import PRIORS, Basis, ModularBasis, best_basis
 from bitlore.data.categories import Categories
 from bitlore.data.converting import Table, as_dataset
 from bitlore.data.dataset import Dataset
@@ -85,9 +84,10 @@ def best_mcm(
     if not 0 <= (effort := number("effort", effort)) < math.inf:
         raise InputError(f"effort must be a finite number from 0 up, not {effort}")
     may_change = basis == "auto"
-    if may_change and isinstance(initial, MCM) and initial._linear is not None:
-        basis = initial.basis
     rows = weighted_rows(_parsed(X), weights, survey_weights, n_rows)
+    is_in_basis = isinstance(initial, MCM) and initial._linear is not None
+    if may_change and isinstance(initial, MCM) and is_in_basis and rows[0].codes.min() >= 0:
+        basis = initial.basis
     job = _Job.of(*rows, basis, n_states, prior, missing, n_threads, progress)
     start = None if initial is None else job.start(initial)
     return job.run(start, (method, effort, may_change), kind_of(X))
@@ -131,8 +131,8 @@ class _Job:
     weights: NDArray[np.float64] | None
     n_given: int
     basis: Basis | None
-    # Whether the basis was found on these very rows, and so has their counts.
-    is_searched: bool
+    # Whether the basis has the counts of these very rows.
+    is_counted: bool
     prior: str
     n_threads: int | None
     progress: ProgressOption
@@ -156,14 +156,16 @@ class _Job:
         n_states = optional_count("n_states", n_states)
         if n_states is not None and not 2 <= n_states <= coding.MOST_STATES:
             raise InputError(f"n_states must be from 2 to {coding.MOST_STATES}, not {n_states}")
-        if (n_states or 2) > 2 and basis not in ("auto", "original"):
-            raise InputError("only binary data has other bases; use basis='original'")
-        if is_searched := basis == "best":
-            options: dict[str, Any] = {"n_threads": n_threads, "progress": progress}
-            basis = best_basis(data, weights=whole(weights), prior=prior, **options)
+        if is_counted := basis == "best":
+            options: dict[str, Any] = {"n_threads": n_threads, "progress": progress, "prior": prior}
+            basis = best_basis(data, weights=whole(weights), n_states=n_states or 2, **options)
+        elif isinstance(basis, ModularBasis):
+            basis, is_counted = basis.rescore(data, whole(weights)), True
         given = basis if isinstance(basis, Basis) else None
         if given is not None:
-            data, n_states = given._matched(data), 2
+            if n_states not in (None, given.n_states):
+                raise InputError(f"the basis is for {given.n_states} states, not {n_states}")
+            data, n_states = given._matched(data), given.n_states
         with running(n_threads) as runner:
             states = None if given is None else given.states
             variables, cells = coding.learn(data, n_states, states, missing == "state", runner)
@@ -171,15 +173,14 @@ class _Job:
             names = variables.names or given.names
             variables = Variables(variables.cardinalities, names, variables.states)
         return cls(
-            variables, cells, weights, len(data), given, is_searched, prior, n_threads, progress
+            variables, cells, weights, len(data), given, is_counted, prior, n_threads, progress
         )
 
     def partition(self, components: Components, *, may_leave_out: bool) -> list[list[int]]:
         """Components of names or indices, as indices."""
-        named = self.variables
-        if self.basis is not None:
-            names = Basis(self.basis.operators, names=named.names).operator_names
-            named = Variables(named.cardinalities, names)
+        names = coding.shown_names(self.variables)
+        names = names if self.basis is None else self.basis._expressions(names, "")
+        named = Variables(self.variables.cardinalities, names)
         if isinstance(components, str) or not isinstance(components, Iterable):
             raise InputError(f"expected a list of components, not {components!r}")
         listed = list(components)
@@ -210,18 +211,34 @@ class _Job:
             initial.named_groups if is_reordered else initial.groups, may_leave_out=True
         )
 
+    def _fit(
+        self,
+        components: list[list[int]] | None,
+        search: tuple[str, float, bool] | None,
+        runner: _core.Runner,
+    ) -> "_core.Model":
+        sizes, is_sparse = self.variables.cardinalities, self.prior == "sparse"
+        table = self.cells, sizes, self.weights
+        if not isinstance(self.basis, ModularBasis):
+            linear = None if self.basis is None else self.basis._linear
+            return _core.fit_mcm(table, linear, components, search, is_sparse, runner)
+        rewritten = self.basis._forms.transform(np.asarray(self.cells), runner), sizes, self.weights
+        found = _core.fit_mcm(rewritten, None, components, search, is_sparse, runner)
+        singles = [[column] for column in range(len(sizes))]
+        alone = _core.fit_mcm(table, None, singles, None, is_sparse, runner)
+        found["column_evidences"] = alone["column_evidences"]
+        return found
+
     def run(
         self, components: list[list[int]] | None, search: tuple[str, float, bool] | None, kind: str
     ) -> MCM:
         variables, given = self.variables, self.basis
-        table = self.cells, variables.cardinalities, self.weights
-        linear = None if given is None else given._linear
         with running(self.n_threads, self.progress) as runner:
-            found = _core.fit_mcm(table, linear, components, search, self.prior == "sparse", runner)
+            found = self._fit(components, search, runner)
         tables = [table_of(*parts[:3]) for parts in found["tables"]]
         total = float(self.n_given if self.weights is None else self.weights.sum())
         n_rows = round(total) if math.isclose(total, round(total), rel_tol=1e-12) else total
-        basis = given if self.is_searched else None
+        basis = given if self.is_counted else None
         if basis is None and found["operators"]:
             basis = counted_basis(found["operators"], variables, tables)
 
