@@ -46,7 +46,7 @@ def _from_frame(frame: Table, names: tuple[str, ...]) -> Dataset:
     if not hasattr(frame, "iloc"):
         own = frame.columns if hasattr(frame, "column_names") else frame.get_columns()
         # One at a time, since together truth values would become numbers.
-        columns = list(map(np.asarray, own))
+        columns = [np.asarray(_decoded(column)) for column in own]
     elif (
         len(dtypes := set(frame.dtypes)) == 1
         and getattr(dtypes.pop(), "char", "O") in "?bBhHiIlLqQfd"
@@ -59,6 +59,12 @@ def _from_frame(frame: Table, names: tuple[str, ...]) -> Dataset:
         return Dataset.of_values(*factorize_columns(columns), names)
     pairs = {at: (False, True) for at, column in enumerate(columns) if column.dtype == bool}
     return Dataset.of_array(np.stack(columns).T, names, pairs)
+
+
+def _decoded(column: Any) -> Any:
+    """An Arrow column of categories as its values, since NumPy would get a category for a null."""
+    kind = getattr(column, "type", None)
+    return column.cast(column.type.value_type) if hasattr(kind, "index_type") else column
 
 
 def as_array(X: Table) -> NDArray[Any]:
