@@ -26,7 +26,7 @@ PIXELS = GREYS > 7
     [
         ART1(binarize=0.0),
         ART1Classifier(binarize=0.0),
-        ART1Classifier(binarize=0.5, match_tracking=True),
+        ART1Classifier(binarize=0.5, match_tracking=False),
     ]
 )
 def test_scikit_learn_checks(estimator, check):
@@ -34,7 +34,7 @@ def test_scikit_learn_checks(estimator, check):
 
 
 def test_a_small_case_by_hand():
-    model = ART1Classifier().fit(ROWS, CLASSES)
+    model = ART1Classifier(match_tracking=False, smoothing=0).fit(ROWS, CLASSES)
     assert model.labels_.tolist() == [0, 0, -1, 1, 0]
     assert model.cluster_centers_.tolist() == [[1, 1, 0, 0], [0, 0, 0, 1]]
     assert (model.n_empty_rows_, model.cluster_sizes_.tolist()) == (1, [3, 1])
@@ -46,6 +46,8 @@ def test_a_small_case_by_hand():
     assert model.predict_clusters(unseen).tolist() == [0, 0, -1]
     assert model.predict_clusters(unseen, reject=True).tolist() == [-1, -1, -1]
     assert model.predict_proba(unseen).tolist() == [[2 / 3, 1 / 3], [2 / 3, 1 / 3], [0.4, 0.6]]
+    model.set_params(smoothing=1)
+    assert model.predict_proba(unseen)[1:].tolist() == [[2.5 / 4, 1.5 / 4], [2.5 / 6, 3.5 / 6]]
 
 
 @pytest.mark.parametrize("vigilance", [0.6, np.float32(0.6)])
@@ -61,7 +63,7 @@ def test_only_rows_of_zeros():
     assert model.partial_fit(np.ones((1, 70)), [1]).n_clusters_ == 1
 
 
-@pytest.mark.parametrize("options", [{}, {"complement": True}, {"match_tracking": True}])
+@pytest.mark.parametrize("options", [{}, {"complement": True}, {"match_tracking": False}])
 def test_parts_equal_one_pass(options):
     whole = ART1Classifier(0.7, max_passes=1, **options).fit(PIXELS, DIGITS)
     stream, labels = ART1Classifier(0.7, **options), []
@@ -77,6 +79,32 @@ def test_match_tracking_keeps_clusters_pure_and_settles_on_conflicts():
     assert model.fit(PIXELS, DIGITS).score(PIXELS, DIGITS) == 1
     assert (np.count_nonzero(model.class_counts_, axis=1) == 1).all()
     assert model.fit([[1, 0]] * 6, [0, 1] * 3).labels_.tolist() == [0, 1] * 3
+
+
+def test_the_default_tracks_and_rules_no_class_out():
+    model = ART1Classifier().fit(PIXELS[::2], DIGITS[::2])
+    assert model.score(PIXELS[1::2], DIGITS[1::2]) > 0.8
+    shares = model.partial_fit(PIXELS[:1], [0], classes=range(11)).predict_proba(PIXELS)
+    assert shares.min() > 0
+    assert np.allclose(shares.sum(axis=1), 1)
+    assert np.array_equal(shares.argmax(axis=1), model.predict(PIXELS))
+    with pytest.raises(InputError, match="smoothing must be"):
+        ART1Classifier(smoothing=-1).fit(ROWS, CLASSES)
+
+
+def test_equal_rows_of_different_classes_vote_together():
+    model = ART1Classifier().fit([[1, 0]] * 9 + [[0, 1]], list("abbbbbbbba"))
+    assert model.predict([[1, 0], [0, 1]]).tolist() == ["b", "a"]
+    assert model.predict_proba([[1, 0]]).tolist() == [[0.15, 0.85]]
+
+
+def test_tracking_settles_on_noise():
+    rng = np.random.default_rng(0)
+    X, y = rng.random((8000, 6)) < 0.5, rng.integers(2, size=8000)
+    model = ART1Classifier(min_fluctuation=0).fit(X, y)
+    assert model.history_[-1]["moved"] == 0
+    assert model.n_clusters_ <= 2 * 2**6
+    assert np.abs(model.predict_proba(X) - 0.5).max() < 0.2
 
 
 def test_every_form_of_the_data_gives_the_same_clusters():
@@ -123,6 +151,8 @@ def test_grid_search_over_a_pipeline():
         ({"vigilance": 1.5}, ROWS, "vigilance must be a number from 0 to 1, not 1.5"),
         ({"vigilance": np.nan}, ROWS, "vigilance"),
         ({"beta": 0}, ROWS, "beta must be a finite number above 0"),
+        ({"n_clusters": 0}, ROWS, "n_clusters"),
+        ({}, [[0, 1], [1, 2], [2, 0]], "give binarize for measurements"),
         ({"max_passes": 0}, ROWS, "max_passes"),
         ({"min_fluctuation": 5}, ROWS, "min_fluctuation must be a number from 0 to 1"),
         ({"complement": "no"}, ROWS, "complement must be True or False"),
@@ -138,13 +168,13 @@ def test_a_refused_part_leaves_the_model_as_it_was():
     for X, y in [([[1, 0, 1]], ["a"]), (ROWS, ["a"]), (ROWS[:1], [7]), (ROWS[:2], ["a", None])]:
         with pytest.raises(InputError):
             model.partial_fit(X, y)
-    assert model.class_counts_.tolist() == [[2, 1], [0, 1]]
+    assert model.class_counts_.tolist() == [[2, 0], [0, 1], [0, 1]]
 
 
 def test_a_network_comes_back_whole_with_its_vocabulary(tmp_path):
     (tmp_path / "pets.csv").write_text("kind,coat,legs\n" + "cat,fur,4\nemu,feathers,2\n" * 3)
     table, kinds = bitlore.read_categories(tmp_path / "pets.csv").split("kind")
-    model = ART1Classifier(0.6, match_tracking=True).fit(table, kinds)
+    model = ART1Classifier(0.6, smoothing=0).fit(table, kinds)
     model.save(tmp_path / "saved")
     earlier = [bitlore.load(SAVED / f"art1-classifier-{format}.bitlore") for format in (1, 2)]
     for copy in (bitlore.load(tmp_path / "saved"), pickle.loads(pickle.dumps(model)), *earlier):
@@ -210,7 +240,10 @@ def test_tables_from_files(tmp_path):
 def test_class_counts_equal_a_plain_count_and_stay_sparse(tmp_path):
     rng = np.random.default_rng(0)
     X, y = rng.random((3000, 24)) < 0.15, rng.integers(0, 2500, 3000)
-    model, expected = ART1Classifier(0.9), np.zeros((3001, 2500), np.int16)
+    model, expected = (
+        ART1Classifier(0.9, match_tracking=False, smoothing=0),
+        np.zeros((3001, 2500), np.int16),
+    )
     tracemalloc.start()
     for part in np.split(np.arange(3000), 3):
         np.add.at(expected, (model.partial_fit(X[part], y[part]).labels_, y[part]), 1)

@@ -6,7 +6,8 @@ from bitlore.art1 import Network, Settings
 
 def test_a_network_learns_what_the_estimators_do(X):
     untrained, y = Network(Settings(0.7, complement=True), 5), X[:, 0]
-    network, model = untrained.fit(X, y), ART1Classifier(0.7, complement=True).fit(X, y)
+    network = untrained.fit(X, y)
+    model = ART1Classifier(0.7, complement=True, match_tracking=False).fit(X, y)
     assert np.array_equal(network.prototypes, model.network_.prototypes)
     assert np.array_equal(network.classify(network.predict(X)), model.predict(X))
     assert np.array_equal(network.fit(X, y).counts, network.counts)

@@ -3,6 +3,7 @@
 import bitlore
 import numpy as np
 import pytest
+from sklearn.metrics import adjusted_rand_score
 
 N_TRAIN = 7723
 SETTINGS = {
@@ -28,6 +29,7 @@ def test_labels(cases, datasets, level, n_threads, monkeypatch):
             continue
         (X, y), n = datasets[name], len(case["labels"])
         model = bitlore.ART1Classifier(float(vigilance), n_threads=n_threads, **SETTINGS[kind])
+        model.set_params(match_tracking=False)
         model.fit(X[:n], y[:n])
         assert model.labels_.tolist() == case["labels"], case["id"]
         assert model.n_clusters_ == case["n_clusters"]
@@ -48,7 +50,19 @@ def test_the_encoder_gives_the_original_bits(datasets, folder):
     assert np.array_equal(classes, datasets["mushrooms"][1])
 
 
-def test_mushrooms_with_default_settings(datasets):
+def test_mushrooms_with_the_original_settings(datasets):
     X, y = datasets["mushrooms"]
-    model = bitlore.ART1Classifier().fit(X[:N_TRAIN], y[:N_TRAIN])
+    model = bitlore.ART1Classifier(match_tracking=False).fit(X[:N_TRAIN], y[:N_TRAIN])
     assert (model.n_clusters_, model.score(X[N_TRAIN:], y[N_TRAIN:])) == (17, 1)
+
+
+def test_soybean_with_default_settings(datasets):
+    X, y = datasets["soybean"]
+    is_test = np.arange(len(y)) % 4 == 0
+    model = bitlore.ART1Classifier().fit(X[~is_test], y[~is_test])
+    assert model.score(X[is_test], y[is_test]) > 0.85
+
+
+def test_two_merged_clusters_of_the_votes_are_the_parties(folder):
+    table, parties = bitlore.read_data(folder / "house-votes-84.data").split("Class")
+    assert adjusted_rand_score(parties, bitlore.ART1(n_clusters=2).fit_predict(table)) > 0.56

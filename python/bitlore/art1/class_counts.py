@@ -82,9 +82,19 @@ class ClassCounts:
         """The table with one more member for each pair of a cluster and a class."""
         width = self.shape[1]
         new, counts = np.unique(clusters.astype(np.int64) * width + classes, return_counts=True)
-        keys = np.concatenate([self.cells[:, 0] * width + self.cells[:, 1], new])
+        cells = np.vstack([self.cells, np.column_stack([*np.divmod(new, width), counts])])
+        return self._added_up(cells, n_clusters)
+
+    def pooled(self, groups: NDArray[Any]) -> Self:
+        """The table with a row for each group of clusters."""
+        cells = np.column_stack([groups[self.cells[:, 0]], self.cells[:, 1:]])
+        return self._added_up(cells, int(groups.max()) + 1)
+
+    def _added_up(self, cells: Integers, n_clusters: int) -> Self:
+        width = self.shape[1]
+        keys = cells[:, 0] * width + cells[:, 1]
         order = keys.argsort(kind="stable")
         starts = np.flatnonzero(np.diff(keys[order], prepend=-1))
-        sums = np.add.reduceat(np.concatenate([self.cells[:, 2], counts])[order], starts)
+        sums = np.add.reduceat(cells[order, 2], starts)
         cells = np.column_stack([*np.divmod(keys[order][starts], width), sums])
         return replace(self, shape=(n_clusters, width), cells=cells)

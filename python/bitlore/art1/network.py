@@ -13,7 +13,9 @@ from bitlore._base.arguments import flag
 from bitlore._base.errors import InputError
 from bitlore._base.running import ProgressOption, running
 from bitlore.art1.class_counts import ClassCounts
+from bitlore.art1.merging import Merging
 from bitlore.art1.settings import Settings
+from bitlore.art1.words import holds_categories, warn_of_many_values, without_gaps
 from bitlore.data.categories import Categories
 from bitlore.data.converting import Table, as_dataset, matched
 from bitlore.data.dataset import Dataset
@@ -25,6 +27,8 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from bitlore.plot import Where
+
+_NOT_BINARY = "give binarize for measurements, or pass categories as text"
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,6 +57,8 @@ class Network:
     history: list[dict[str, Any]] = field(default_factory=list)
     # For columns of two values, those that are read as 0 and 1.
     states: Coding = None
+    # With it, `labels`, `sizes` and `predict` are of the merged clusters.
+    merging: Merging | None = None
 
     @property
     def n_attributes(self) -> int:
@@ -95,11 +101,12 @@ class Network:
         from bitlore.plot import plot_prototypes
 
         return plot_prototypes(
-            self.prototypes,
+            self.centers,
             self.sizes,
             self.settings.vigilance,
             complement=self.settings.complement,
-            classes=None if self.classes is None else self.classes[self.majorities],
+            are_means=self.merging is not None,
+            classes=None if self.classes is None else self.cluster_classes,
             bit_names=self.bit_names,
             shape=shape,
             max_clusters=max_clusters,
@@ -115,11 +122,17 @@ class Network:
         """An untrained network that takes tables like this one, and its rows."""
         data = as_dataset(X)
         network = cls(settings, data.shape[1], data.names)
-        if settings.binarize is None and isinstance(data, Categories):
+        if settings.binarize is None and holds_categories(data):
+            if not isinstance(data, Categories):
+                warn_of_many_values(data)
             vocabulary = Vocabulary.of(data)
             network = replace(network, n_bits=len(vocabulary), vocabulary=vocabulary)
         elif settings.binarize is None:
-            rows, states = learn_bits(data, runner)
+            try:
+                rows, states = learn_bits(data, runner)
+            except InputError as error:
+                # The advice that may follow is for other methods.
+                raise InputError(f"{str(error).split('; if ')[0]}; {_NOT_BINARY}") from None
             return replace(network, states=states), rows
         return network, network._encode(data, runner)
 
@@ -134,7 +147,7 @@ class Network:
         data = matched(as_dataset(X), self.names, self.n_bits, other_width)
         if self.settings.binarize is not None:
             return bits_above(data, self.settings.binarize, runner)
-        return as_bits(data, self.states, runner)
+        return as_bits(without_gaps(data, self.states), self.states, runner)
 
     def _fit_each(
         self, rows: Rows, y: ArrayLike | None, settings: Sequence[Settings], runner: _core.Runner
@@ -143,7 +156,8 @@ class Network:
         start, codes = self._with_classes(y, rows)
         tracked = codes if self.settings.match_tracking else None
         fits = _core.fit_art1(rows, tracked, settings, runner)
-        return [start._after(fit, codes, each) for fit, each in zip(fits, settings, strict=True)]
+        pairs = zip(fits, settings, strict=True)
+        return [start._after(fit, rows, codes, each) for fit, each in pairs]
 
     def _fit_rows(self, rows: Rows, y: ArrayLike | None, runner: _core.Runner) -> Self:
         return self._fit_each(rows, y, [self.settings], runner)[0]
@@ -157,24 +171,71 @@ class Network:
         start, codes = self._with_classes(y, rows)
         tracked = (codes.tolist(), start.majorities.tolist()) if settings.match_tracking else None
         fit = _core.extend_art1((self.words, self._width), rows, tracked, settings, runner)
-        return start._after(fit, codes, settings)
+        return start._after(fit, rows, codes, settings)
 
     def _predict_rows(self, rows: Rows, reject: bool, runner: _core.Runner) -> NDArray[np.int32]:
-        return _core.predict_art1((self.words, self._width), rows, self.settings, reject, runner)
+        labels = _core.predict_art1((self.words, self._width), rows, self.settings, reject, runner)
+        return self.merging.relabel(labels) if self.merging else labels
 
-    def class_shares(self, labels: NDArray[np.int32]) -> NDArray[np.float64]:
-        """The classes' shares in each row's cluster, or in all training rows for the label -1."""
-        counts = self.members.rows(labels)
+    def _merging_into(self, n_clusters: int | None) -> Self:
+        """This network, set to merge its clusters into so many once it has learned more rows."""
+        if n_clusters is None:
+            return replace(self, merging=None)
+        if self.history and not self.merging:
+            raise InputError("n_clusters must be set from the first call to partial_fit")
+        merging = self.merging or Merging.start(n_clusters, self.n_bits)
+        return replace(self, merging=replace(merging, n_wanted=n_clusters))
+
+    def class_shares(self, labels: NDArray[np.int32], smoothing: float = 0) -> NDArray[np.float64]:
+        """The classes' shares in each row's cluster, or in all training rows for the label -1.
+
+        `smoothing` is a number of further members, spread evenly over the classes.
+        """
+        votes, positions = self._votes
+        counts = votes.rows(np.append(positions, -1)[labels])
         counts[labels < 0] = self._class_sizes
-        return np.asarray(counts / counts.sum(axis=1, keepdims=True))
+        smoothed = counts + smoothing / counts.shape[1]
+        return np.asarray(smoothed / smoothed.sum(axis=1, keepdims=True))
 
     def classify(self, labels: NDArray[np.int32]) -> NDArray[Any]:
         """The majority class of each of these clusters."""
+        votes, positions = self._votes
+        majorities = np.append(votes.majorities[positions], self._class_sizes.argmax())
+        return self._classes_at(majorities[labels])
+
+    @property
+    def cluster_classes(self) -> NDArray[Any]:
+        return self._classes_at(self.majorities)
+
+    def _classes_at(self, positions: NDArray[np.int64]) -> NDArray[Any]:
         if self.classes is None:
             raise InputError("this network was trained without classes")
-        return np.asarray(
-            self.classes[np.append(self.majorities, self._class_sizes.argmax())[labels]]
-        )
+        return np.asarray(self.classes[positions])
+
+    @cached_property
+    def _votes(self) -> tuple[ClassCounts, NDArray[np.intp]]:
+        """The counts that classify rows, and each cluster's position among them.
+
+        Match tracking gives equal rows of different classes equal prototypes. The first of those
+        wins every row, so they vote together.
+        """
+        if not self.settings.match_tracking or not len(self.words):
+            return self.members, np.arange(len(self.words))
+        keys = np.ascontiguousarray(self.words).view(f"V{self.words[0].nbytes}").ravel()
+        positions = np.unique(keys, return_inverse=True)[1]
+        return self.members.pooled(positions), positions
+
+    @property
+    def n_clusters(self) -> int:
+        return self.merging.n_groups if self.merging else len(self.words)
+
+    @cached_property
+    def centers(self) -> NDArray[Any]:
+        """The prototypes, or the share of each merged cluster's members that have each bit."""
+        if not self.merging:
+            return self.prototypes
+        means = self.merging.means(self.members.sizes)
+        return np.hstack([means, 1 - means]) if self.settings.complement else means
 
     @cached_property
     def prototypes(self) -> NDArray[np.uint8]:
@@ -192,7 +253,7 @@ class Network:
 
     @property
     def sizes(self) -> NDArray[np.int64]:
-        return self.members.sizes
+        return self.merging.sizes(self.members.sizes) if self.merging else self.members.sizes
 
     @property
     def n_empty_rows(self) -> int:
@@ -246,11 +307,14 @@ class Network:
         assert widened.classes is not None
         return widened, np.searchsorted(widened.classes, classes).astype(np.uint32)[codes]
 
-    def _after(self, fit: "_core.Fit", codes: NDArray[np.uint32], settings: Settings) -> Self:
+    def _after(
+        self, fit: "_core.Fit", rows: Rows, codes: NDArray[np.uint32], settings: Settings
+    ) -> Self:
         labels = fit["labels"]
         is_member = labels >= 0
         members = self.members.plus(labels[is_member], codes[is_member], len(fit["prototypes"]))
         n_empty = np.bincount(codes[~is_member], minlength=len(self.empty_counts))
+        merging = self.merging and self.merging.after(rows, labels, members.sizes)
         keys = ("moved", "fluctuation", "n_clusters")
         return replace(
             self,
@@ -258,7 +322,8 @@ class Network:
             members=members,
             words=fit["prototypes"],
             empty_counts=self.empty_counts + n_empty,
-            labels=labels,
+            labels=merging.relabel(labels) if merging else labels,
+            merging=merging,
             history=[dict(zip(keys, each, strict=True)) for each in fit["history"]],
         )
 
@@ -266,6 +331,7 @@ class Network:
         state = {each.name: getattr(self, each.name) for each in fields(self)}
         if self.classes is not None and self.classes.dtype == object:
             state["classes"] = self.classes.tolist()
+        state["merging"] = self.merging and self.merging.state()
         return state | {"settings": asdict(self.settings), "members": self.members.cells}
 
     @classmethod
@@ -281,6 +347,8 @@ class Network:
             members = ClassCounts(shape, state["members"])
         if not members.fits(shape) or state["empty_counts"].shape != shape[1:]:
             raise ValueError("its counts do not fit its clusters")
+        if merging := state.get("merging"):
+            state["merging"] = Merging.from_state(merging, (shape[0], state["n_bits"]))
         return cls(Settings(**state.pop("settings")), **state | {"members": members})
 
     def __setstate__(self, state: dict[str, Any]) -> None:

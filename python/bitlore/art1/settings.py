@@ -10,7 +10,7 @@ from bitlore._base.errors import InputError
 
 @dataclass
 class Settings:
-    """As for `ART1Classifier`."""
+    """As for `ART1Classifier`, but without match tracking unless it is asked for."""
 
     vigilance: float = 0.5
     beta: float = 1.0

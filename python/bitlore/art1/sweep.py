@@ -58,11 +58,11 @@ def sweep_vigilance(
         y: Their classes, if accuracy is wanted.
         vigilances: The values to try.
         test: Other rows and their classes, on which to measure accuracy too.
-        parameters: Any others of `ART1Classifier`.
+        parameters: Any others of `ART1Classifier`. As there, classes turn `match_tracking` on.
     """
     if unknown := parameters.keys() - {each.name for each in fields(Settings)[1:]}:
         raise InputError(f"sweep_vigilance has no parameter {min(unknown)!r}")
-    shared = Settings(**parameters)
+    shared = Settings(**{"match_tracking": y is not None} | parameters)
     settings = [replace(shared, vigilance=vigilance) for vigilance in np.ravel(vigilances)]
     if not settings:
         raise InputError("vigilances must hold at least one value")

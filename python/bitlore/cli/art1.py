@@ -120,7 +120,7 @@ def run(options: Namespace) -> Report:
             results["sweep"] = _sweep(options, settings, train, test)
         _save_and_plot(network, options)
     return Report(
-        results | {"cluster_centers_": network.prototypes},
+        results | {"cluster_centers_": network.centers},
         lambda: _table(network, results),
         [f"Results are in {options.out}"] if train or test else [],
     )
@@ -211,7 +211,7 @@ def _add_noise(rows: _Patterns, percent: Decimal, rng: np.random.Generator) -> N
 
 def _summary(network: Network) -> dict[str, Any]:
     summary = {
-        "n_clusters_": len(network.words),
+        "n_clusters_": network.n_clusters,
         "history_": network.history,
         "labels_": network.labels,
         "cluster_sizes_": network.sizes,

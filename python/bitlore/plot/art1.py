@@ -26,11 +26,12 @@ _MOST_NAMED_BITS = 150
 
 
 def plot_prototypes(
-    prototypes: NDArray[np.uint8],
+    prototypes: NDArray[Any],
     sizes: NDArray[np.int64],
     vigilance: float,
     *,
     complement: bool = False,
+    are_means: bool = False,
     classes: NDArray[Any] | None = None,
     bit_names: Sequence[str] | None = None,
     shape: tuple[int, int] | None = None,
@@ -48,7 +49,8 @@ def plot_prototypes(
     legend = {"1 in every member": _ONE}
     if complement:
         cells = (1 + cells[:, :n_bits] - cells[:, n_bits:]) / 2
-        legend |= {"differs": _EITHER, "0 in every member": _ZERO}
+    if complement or are_means:
+        legend |= {"1 in half" if are_means else "differs": _EITHER, "0 in every member": _ZERO}
     labels = [f"#{cluster} ({sizes[cluster]})" for cluster in shown]
     if classes is not None:
         labels = [
