@@ -29,31 +29,31 @@ def as_if_on_a_gpu(monkeypatch):
     monkeypatch.setattr(contraction, "has_kernel", lambda *_: True)
 
 
-def outputs_and_gradients(module, x):
-    x = x.clone().requires_grad_()
-    outputs = getattr(module, "propagate", module)(x)
-    slopes = torch.linspace(-1, 2, outputs.numel(), dtype=x.dtype).view(outputs.shape)
-    return outputs, *torch.autograd.grad(outputs, [x, *module.parameters()], slopes)
+def outputs_and_gradients(layer, x):
+    outputs = layer(x.requires_grad_())
+    slopes = torch.randn(outputs.shape, generator=torch.Generator().manual_seed(0))
+    return outputs, *torch.autograd.grad(outputs, [x, layer.weight], slopes.to(x.dtype))
 
 
 @pytest.mark.usefixtures("as_if_on_a_gpu")
 @pytest.mark.parametrize(
-    ("build", "shape"),
+    ("build", "n_samples"),
     [
-        (lambda: btn.btn1(3, 3, (2, 3), 10, init="randn"), (6, 3, 5)),
-        (lambda: btn.btn1(2, 2, (3, 3), 3, init="randn", edges="copy"), (9, 2, 70)),
-        (lambda: btn.btn2(4, 16, (2, 3), 2, init="randn", edges="copy"), (6, 4, 3)),
-        (lambda: btn.tree(4, 7, 5, 3, init="randn", table_map="softmax"), (5, 4, 1)),
-        (lambda: btn.Pool2x2((2, 2), 8, 8, init="randn"), (2, 1, 8, 2, 2)),
-        (lambda: btn.PoolRows((2, 1), 2, 3, channels_in=2, channels_out=2), (4, 2, 2, 2, 1)),
+        (lambda: btn.btn1(3, 2, (2, 3), 10, init="randn").layers, 5),
+        (lambda: btn.btn1(2, 2, (3, 3), 3, init="randn", edges="copy").layers, 70),
+        (lambda: btn.btn2(4, 16, (2, 3), 2, init="randn", edges="copy").layers, 3),
+        (lambda: btn.tree(4, 7, 5, 3, init="randn", table_map="softmax").layers, 1),
+        (lambda: [btn.Pool2x2((2, 2), 8, 8, init="randn")], 2),
+        (lambda: [btn.PoolRows((2, 1), 2, 3, channels_in=2, channels_out=2)], 4),
     ],
     ids=["btn1", "copied edges, two tiles", "btn2", "tree", "8 states", "channels"],
 )
-def test_the_kernels_equal_double_precision(build, shape):
-    module, x = build(), torch.rand(shape)
-    expected = outputs_and_gradients(copy.deepcopy(module).double(), x.double())
-    for found, plain in zip(outputs_and_gradients(module, x), expected, strict=True):
-        assert (found - plain).abs().max() <= 1e-5 * plain.abs().max()
+def test_the_kernels_equal_double_precision(build, n_samples):
+    for layer in build():
+        x = torch.rand(n_samples, layer.channels_in, layer.states_in, *layer.shape)
+        expected = outputs_and_gradients(copy.deepcopy(layer).double(), x.double())
+        for found, plain in zip(outputs_and_gradients(layer, x), expected, strict=True):
+            assert (found - plain).abs().max() <= 1e-5 * plain.abs().max()
 
 
 @pytest.mark.usefixtures("as_if_on_a_gpu")

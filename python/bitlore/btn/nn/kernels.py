@@ -37,6 +37,7 @@ def constants(n_states: int, arity: int, n_outputs: int, is_squared: bool) -> di
         "SAMPLES": 64,
         "num_warps": 8,
         "num_stages": 1,
+        "enable_fp_fusion": True,
     }
 
 

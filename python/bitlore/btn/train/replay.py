@@ -48,6 +48,7 @@ class Replay:
         self._batches = Batches(
             *(each.clone(memory_format=torch.contiguous_format) for each in first)
         )
+        self._position = step.position.zero_()
         self._job: Job = partial(_plain_step, step, self._batches)
         weights = [each.detach() for each in step.weights]
         state = [*weights, *step.optimizer_state, step.position, self._batches.logs]
@@ -72,6 +73,7 @@ class Replay:
 
     def __call__(self, batches: Batches) -> None:
         n_steps = len(batches.logs)
+        self._position.zero_()
         for fixed, given in zip(self._batches[:3], batches, strict=False):
             fixed[:n_steps] = given
         for _ in range(n_steps):

@@ -90,6 +90,11 @@ class Step:
             batches.logs.index_copy_(0, self.position, logs[None])
             self.position += 1
 
+    def run_each(self, batches: Batches) -> None:
+        self.position.zero_()
+        for _ in range(len(batches.logs)):
+            self(batches)
+
     def _current(self, stack: Tensor) -> Tensor:
         # A large batch comes alone, and is spared the copy.
         return (stack if len(stack) == 1 else stack.index_select(0, self.position))[0]

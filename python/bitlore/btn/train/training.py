@@ -132,13 +132,11 @@ class Trainer:
         return Batches(inputs, slopes, rates, torch.zeros_like(slopes))
 
     def run(self, batches: Batches) -> None:
-        self.step.position.zero_()
         if self.device.type in _REPLAYING:
             self._replay = self._replay or Replay(self.step, batches)
             self._replay(batches)
         else:
-            for _ in batches.logs:
-                self.step(batches)
+            self.step.run_each(batches)
 
     def _augment(self, x: Tensor, generator: torch.Generator) -> Tensor:
         """Mirror, move and mask some of a batch."""
