@@ -181,7 +181,7 @@ class MCM(Measures, SavedValue):
             cells = self._cells(data, runner)
             if isinstance(cells, np.ndarray):
                 filled = _core.mcm_impute(self._fitted, cells, runner).reshape(cells.shape)
-                for column in np.flatnonzero(cells.max(0) == coding.GAP):
+                for column in np.flatnonzero(cells.max(0) == coding.GAP).tolist():
                     rows = np.flatnonzero(cells[:, column] == coding.GAP)
                     states = self.variables.states_of(column)
                     fillings[columns[column]] = rows, [states[at] for at in filled[rows, column]]
