@@ -98,6 +98,4 @@ def _weighted_products(
 
 
 def _x_log_x(values: NDArray[np.floating]) -> Floats:
-    logs: Floats = np.log(np.maximum(values, 1e-30), dtype=np.float64)
-    logs *= values
-    return logs
+    return np.asarray(np.multiply(values, np.log(np.maximum(values, 1e-30)), dtype=np.float64))

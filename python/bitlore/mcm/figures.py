@@ -20,10 +20,10 @@ _MOST_COLUMNS = 1200
 _MOST_BESIDE_GROUPS = 130
 _MOST_STATES_IN_ALL = 5000
 # Pairs are counted on as many rows as these multiplications allow.
-_MOST_PRODUCTS = 6e10
+_MOST_PRODUCTS = 4e10
 # Times the spread of chance in a pair's information. On a shorter scale, noise would look dark.
 _LEAST_ON_SCALE = 50
-_MOST_DRAWS, _MOST_DRAWN_CELLS = 500_000, 2 * 10**7
+_MOST_DRAWS, _MOST_DRAWN_CELLS = 500_000, 10**7
 
 
 class Outline(NamedTuple):
