@@ -62,6 +62,14 @@ def test_planted_groups_are_sure_and_gain_their_information(basis):
     assert report.shuffled_gain == 0
 
 
+def test_groups_in_a_basis_of_sums_modulo_three():
+    X = np.random.default_rng(0).integers(3, size=(300, 6))
+    X[:, 2], X[:, 5] = (X[:, 0] + 2 * X[:, 1]) % 3, (X[:, 3] + X[:, 4]) % 3
+    report = assess_mcm(X, seed=0, n_resamples=5, basis="best", n_states=3)
+    assert (report.support.tolist(), report.shuffled_gains.tolist()) == ([1, 1], [0, 0])
+    assert report.held_out_gain == pytest.approx(2 * np.log(3), abs=0.02)
+
+
 def test_support_is_the_mean_of_together_and_a_weak_group_has_less():
     X = planted(400)
     X[:, 5] = X[:, 4] ^ (np.arange(400) < 140)

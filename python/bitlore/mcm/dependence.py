@@ -42,7 +42,9 @@ def information(rows: Rows) -> Floats:
     margins = np.add.reduceat(counts, starts, 1)
     totals = np.add.reduceat(margins, starts, 0, np.float64)
     alone = np.add.reduceat(_x_log_x(margins), starts, 0)
-    joint = np.add.reduceat(np.add.reduceat(_x_log_x(counts), starts, 1), starts, 0)
+    # One column at a time stays in the cache.
+    by_state = [_x_log_x(own).sum(0) for own in np.split(counts, starts[1:])]
+    joint = np.add.reduceat(np.array(by_state), starts, 1)
     plain = joint - alone - alone.T + _x_log_x(totals)
     seen = np.add.reduceat(margins > 0, starts, 0, np.float64)
     chance = (seen - 1) * (seen.T - 1) / 2
@@ -88,7 +90,7 @@ def _weighted_products(
     rows: Rows, columns: NDArray[np.intp], states: NDArray[np.uint8]
 ) -> NDArray[np.float32]:
     products = np.zeros((len(columns),) * 2, np.float32)
-    step, roots = max(1024, _CELLS_PER_STEP // len(columns)), np.sqrt(rows.weights)
+    step, roots = max(2048, _CELLS_PER_STEP // len(columns)), np.sqrt(rows.weights)
     for first in range(0, len(rows.codes), step):
         part = slice(first, first + step)
         is_state = rows.codes[part].take(columns, axis=1) == states
