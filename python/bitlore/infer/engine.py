@@ -192,7 +192,7 @@ class Inference(SavedValue):
                 f"an array of evidence needs {n} columns of states, with -1 if unobserved"
             )
         # Each observation becomes a pair of numbers, in a list with room to grow.
-        n_bytes = 8 * sets.size + 32 * np.count_nonzero(sets >= 0) + 64 * len(sets)
+        n_bytes = 8 * sets.size + 32 * int(np.count_nonzero(sets >= 0)) + 64 * len(sets)
         if n_bytes > (self._memory_limit or 0):
             check_memory(n_bytes, "these sets of evidence", "pass them in parts")
         return np.require(np.ma.filled(sets.astype(np.int64), -1), requirements="A")

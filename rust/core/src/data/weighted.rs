@@ -7,6 +7,7 @@ use foldhash::{HashMap, HashMapExt};
 
 use crate::Run;
 use crate::error::Result;
+use crate::run::ensure_room;
 
 /// The distinct rows in order of first appearance, and the sum of each one's weights.
 pub fn merge_equal_rows<Row: Hash + Eq + Copy, Weight: AddAssign + Default + Copy>(
@@ -18,6 +19,10 @@ pub fn merge_equal_rows<Row: Hash + Eq + Copy, Weight: AddAssign + Default + Cop
     let mut distinct = Vec::new();
     for (row, weight) in rows {
         run.check()?;
+        if sums.len() == sums.capacity() {
+            // The map and the list are about to double.
+            ensure_room(4 * sums.len() * size_of::<(Row, usize, Weight)>())?;
+        }
         let (_, sum) = sums.entry(row).or_insert_with(|| {
             distinct.push(row);
             (distinct.len() - 1, Weight::default())

@@ -12,6 +12,7 @@ use crate::basis::{Basis, Operator};
 use crate::bits::{BitMatrix, SparseBits};
 use crate::data::weighted::merge_equal_rows;
 use crate::error::{Limit, Remedy, Resource, Result, reject};
+use crate::run::ensure_room;
 
 /// The searches count in 32 bits.
 const MOST_ROWS: usize = i32::MAX as usize;
@@ -42,6 +43,7 @@ impl Columns {
         let (columns, weights) = match data.cells {
             Cells::Bits(bits) => {
                 let (rows, weights) = kept(bits.rows(), data.weights, run)?;
+                ensure_room(2 * rows.len() * n)?;
                 let by_column = BitMatrix::from_words(rows.concat(), n)?.transpose(run)?;
                 let states = |at| Cells::Bits(&by_column).rows(at..at + 1, rows.len(), run);
                 let column = |at| Ok(Column::States(states(at)?.into_owned()));
@@ -50,6 +52,7 @@ impl Columns {
             Cells::Sparse(ones) => of_sparse(ones, data.weights, run)?,
             Cells::States(states) => {
                 let (rows, weights) = kept(states.chunks(n), data.weights, run)?;
+                ensure_room(2 * rows.len() * n)?;
                 let mut columns: Vec<_> = (0..n).map(|_| Vec::with_capacity(rows.len())).collect();
                 for rows in rows.chunks(256) {
                     for (column, states) in columns.iter_mut().enumerate() {
