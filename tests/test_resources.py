@@ -37,6 +37,7 @@ def sample_on_threads():
     [
         lambda: bitlore.sample(chain(5), 10_000),
         sample_on_threads,
+        lambda: bitlore.best_mcm([[0, 1], [1, 0]]).sample(50_000),
         lambda: Inference(chain(18)).joint(range(18)),
         lambda: bitlore.ART1().fit(np.ones((1, 20_000), bool)),
         lambda: bitlore.Vocabulary([list(map(str, range(999)))]).encode([["0"]] * 999),

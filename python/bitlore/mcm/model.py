@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 
 from bitlore import _core
 from bitlore._base.arguments import random_generator, whole_number
-from bitlore._base.errors import InputError, LimitError
+from bitlore._base.errors import InputError
+from bitlore._base.memory import check_memory
 from bitlore._base.running import running
 from bitlore._saving import SavedValue, to_bytes
 from bitlore.basis import Basis, ModularBasis
@@ -32,7 +33,6 @@ if TYPE_CHECKING:
     from bitlore.plot import Where
 
 MOST_IN_BASIS = 1024
-_MOST_SAMPLED_CELLS = 2**33
 
 
 class MCM(Measures, SavedValue):
@@ -190,8 +190,8 @@ class MCM(Measures, SavedValue):
     def sample(self, n: int, seed: "int | np.random.Generator | None" = None) -> Table:
         """Independent rows in the data's own values: a frame if it was one, or else an array."""
         n, rng = whole_number("n", n), random_generator(seed)
-        if n * len(self.variables) > _MOST_SAMPLED_CELLS:
-            raise LimitError(f"{n} rows are over the limit of 2^33 cells; draw them in parts")
+        # The states by variable and by column, and the draws' indices.
+        check_memory(n * (2 * len(self.variables) + 16), f"{n} rows", "draw them in parts")
         return frames.new_table(self._draw(n, rng), self.variables, self._kind)
 
     def _draw(self, n: int, rng: "np.random.Generator") -> NDArray[Any]:
