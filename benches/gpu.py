@@ -54,7 +54,7 @@ def step_seconds(contender: str, edges: str, X: Any, y: Any, device: str) -> flo
     if contender == "einsum":
         x = network.features.encode(torch.rand(8, *X.shape[1:], device=device))
         torch.testing.assert_close(einsum_layers(network, x), network.propagate(x))
-        network.propagate = partial(einsum_layers, network)  # type: ignore[method-assign,assignment]
+        network.propagate = partial(einsum_layers, network)  # type: ignore[method-assign]
     trainer = (Trainer if contender == "bitlore" else EagerTrainer)(network, recipe, 0, False)
     values, labels, low, span = (torch.tensor(each, device=device) for each in (X, y, 0.0, 255.0))
     rows = torch.arange(min(len(X), TIMED_STEPS * recipe.batch_size), device=device)

@@ -36,9 +36,8 @@ def outputs_and_gradients_equal_double_precision(device: str) -> None:
 
 def a_seed_repeats_a_fit(device: str) -> None:
     X, _, y, _ = digits()
-    settings: dict[str, Any]
     for settings in ({}, {"network": "btn2", "edges": "copy", "optimizer": "rotation"}):
-        model = bitlore.BTNClassifier(2, device, random_state=0, **settings)
+        model = bitlore.BTNClassifier(2, device, random_state=0).set_params(**settings)
         first, second = (model.fit(X[:, 1:, 1:], y).network_proba(X[:, 1:, 1:]) for _ in range(2))
         assert np.array_equal(first, second), settings
 

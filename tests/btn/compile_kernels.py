@@ -10,7 +10,9 @@ import tempfile
 from importlib.util import find_spec
 from itertools import product
 from pathlib import Path
+from unittest.mock import Mock, patch
 
+import torch
 from bitlore import BTNClassifier
 from bitlore.btn.train.recipe import resolve_recipe
 
@@ -18,55 +20,58 @@ SHAPES = [("btn1", (28, 28)), ("btn2", (28, 28)), ("tree", (30,))]
 ARCHITECTURES = (80, 90)
 
 
-def default_kinds():
-    """Each kind of layer, and whether it passes a gradient on to an earlier one."""
+def default_layers():
+    """One layer of each kind, and whether it passes a gradient on to an earlier one."""
+    found = {}
     for network, shape in SHAPES:
         recipe = resolve_recipe(BTNClassifier(network=network).get_params(), (60_000, *shape))
         for depth, layer in enumerate(recipe.build(shape, 10, None).layers):
-            yield layer.wiring.kind, depth > 0
+            found.setdefault((layer.wiring.kind, depth > 0), layer)
+    return [(layer, is_inner) for (_, is_inner), layer in found.items()]
 
 
-def resources(kernel, sizes, architecture):
+def compiled(layer, is_inner, architecture, n_samples):
+    """The kernels, from the very arguments of their launches."""
     import triton
+    from bitlore.btn.nn.launching import Launch
     from triton.backends.compiler import GPUTarget
-    from triton.compiler import ASTSource
 
-    constants = {name: value for name, value in sizes.items() if name.isupper()}
-    types = {"nodes": "*i32"} | dict.fromkeys(constants, "constexpr")
-    signature = {
-        name: types.get(name, "i32" if re.search("^n_|_size", name) else "*fp32")
-        for name in kernel.arg_names
-    }
-    # As at a launch with the default batch.
-    aligned = {
-        (place,): [["tt.divisibility", 16]]
-        for place, kind in enumerate(signature.values())
-        if kind != "constexpr"
-    }
-    compiled = triton.compile(
-        ASTSource(kernel, signature, constants, aligned),
-        target=GPUTarget("cuda", architecture, 32),
-        options={name: sizes[name] for name in sizes.keys() - constants.keys()},
-    )
+    driver = Mock()
+    driver.get_current_device.return_value = architecture
+    driver.get_current_target.return_value = GPUTarget("cuda", architecture, 32)
+    triton.runtime.driver.set_active(driver)
+    run, kernels = triton.JITFunction.run, []
+
+    def compile_only(*arguments, **options):
+        kernels.append(run(*arguments, **options | {"warmup": True}))
+
+    inputs = torch.empty(len(layer.wiring.parents), layer.states_in, n_samples)
+    with patch.object(triton.JITFunction, "run", compile_only):
+        launch = Launch(layer.wiring, inputs)
+        launch.backward(inputs, layer.weight, launch.forward(inputs, layer.weight), is_inner)
+    return kernels
+
+
+def resources(kernel):
+    import triton
+
     with tempfile.NamedTemporaryFile(suffix=".cubin") as file:
-        Path(file.name).write_bytes(compiled.asm["cubin"])
+        Path(file.name).write_bytes(kernel.asm["cubin"])
         tool = triton.knobs.nvidia.cuobjdump.path
         usage = subprocess.check_output([tool, "-res-usage", file.name], text=True)
     return tuple(int(re.search(rf"{name}:(\d+)", usage)[1]) for name in ("REG", "STACK"))
 
 
 def main():
-    from bitlore.btn.nn import kernels
-
-    n_spilling = 0
-    for (kind, is_inner), architecture in product(dict.fromkeys(default_kinds()), ARCHITECTURES):
-        sizes = kernels.constants(*kind)
-        slots = {"SLOTS": kernels.n_slots(kind.n_states, kind.arity) * is_inner}
-        for kernel, own in ((kernels.forward, sizes), (kernels.backward, sizes | slots)):
-            registers, spilled = resources(kernel, own, architecture)
+    n_spilling, layers = 0, default_layers()
+    for (layer, is_inner), architecture in product(layers, ARCHITECTURES):
+        for kernel in compiled(layer, is_inner, architecture, BTNClassifier().batch_size):
+            registers, spilled = resources(kernel)
             if spilled or "-v" in sys.argv:
-                print(f"sm_{architecture} {kernel.__name__} {kind}: {registers=}, {spilled=}")
+                print(f"sm_{architecture} {kernel.name} {layer}: {registers=}, {spilled=}")
             n_spilling += spilled > 0
+    # Triton makes a constant of an argument that is 1.
+    compiled(*layers[0], ARCHITECTURES[0], 1)
     return n_spilling
 
 

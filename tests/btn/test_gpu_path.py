@@ -18,7 +18,7 @@ from torch.fx.experimental.proxy_tensor import make_fx
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
-pytest.importorskip("triton")
+launching = pytest.importorskip("bitlore.btn.nn.launching")
 pytestmark = pytest.mark.skipif(torch.cuda.device_count() > 0, reason="test_cuda.py runs instead")
 
 
@@ -26,7 +26,7 @@ pytestmark = pytest.mark.skipif(torch.cuda.device_count() > 0, reason="test_cuda
 def as_if_on_a_gpu(monkeypatch):
     """Single precision goes to the kernels, which are taken to be right."""
     monkeypatch.setattr(contraction, "suits_triton", lambda x, *_: x.dtype == torch.float32)
-    monkeypatch.setattr(contraction, "has_kernel", lambda *_: True)
+    monkeypatch.setattr(launching, "has_kernel", lambda *_: True)
 
 
 def outputs_and_gradients(layer, x):
@@ -68,15 +68,13 @@ def test_second_derivatives_pass_through_the_kernels():
 
 
 def test_a_kernel_is_used_only_if_it_gets_a_small_layer_right(monkeypatch):
-    from bitlore.btn.nn.launching import Launch
-
-    has_kernel, cpu = contraction.has_kernel.__wrapped__, torch.device("cpu")
+    has_kernel, cpu = launching.has_kernel.__wrapped__, torch.device("cpu")
     kind = btn.tree(2, 2, 2, 2).layers[0].wiring.kind
     with torch.inference_mode():
         assert has_kernel(kind, cpu)
     assert not has_kernel(kind._replace(n_states=9, arity=4), cpu)
-    forward = Launch.forward
-    monkeypatch.setattr(Launch, "forward", lambda *arguments: 1.01 * forward(*arguments))
+    forward = launching.Launch.forward
+    monkeypatch.setattr(launching.Launch, "forward", lambda *arguments: 1.01 * forward(*arguments))
     with pytest.warns(RuntimeWarning, match="differs from plain torch by 0.01"):
         assert not has_kernel(kind, cpu)
 
@@ -106,12 +104,10 @@ class Kernels(TorchDispatchMode):
     ("network", "shape"), [("btn1", (28, 28)), ("btn2", (28, 28)), ("tree", (100,))]
 )
 def test_a_step_needs_no_host_and_at_most_50_kernels(network, shape, monkeypatch):
-    from bitlore.btn.nn.launching import Launch
-
     trainer, kernels = new_trainer(shape, "meta", network=network), Kernels()
     monkeypatch.setattr(trainer, "_augment", lambda x, _: x)
     monkeypatch.setattr(
-        Launch, "_run", lambda *_, **__: setattr(kernels, "count", kernels.count + 1)
+        launching.Launch, "_run", lambda *_, **__: setattr(kernels, "count", kernels.count + 1)
     )
     with torch.device("meta"):
         x, truth = torch.empty(16 * 64, *shape), torch.empty(16, 64, dtype=torch.long)

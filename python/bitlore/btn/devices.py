@@ -54,7 +54,7 @@ def mirrored(module: Module, device: torch.device) -> Module:
     key = device, [(each.data_ptr(), each.is_inference() or each._version) for each in tensors]
     if (kept := _mirrors.get(module)) is None or kept[0] != key:
         kept = _mirrors[module] = key, moved(module, device)
-    return kept[1]  # type: ignore[no-any-return]
+    return kept[1]
 
 
 @contextmanager

@@ -7,7 +7,6 @@ multiplies them by the table. Programs write partial sums and use no atomics, so
 Triton's interpreter, in which the tests run, needs constant loop bounds, and masks that do not mix
 scalars with blocks.
 """
-# mypy: ignore-errors
 
 from typing import Any
 
