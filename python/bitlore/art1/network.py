@@ -349,7 +349,8 @@ class Network:
             raise ValueError("its counts do not fit its clusters")
         if merging := state.get("merging"):
             state["merging"] = Merging.from_state(merging, (shape[0], state["n_bits"]))
-        return cls(Settings(**state.pop("settings")), **state | {"members": members})
+        state["members"] = members
+        return cls(Settings(**state.pop("settings")), **state)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         # Pickles of version 0.1 have the whole table.
