@@ -16,25 +16,23 @@ import triton.language as tl
 # A node is its child, its table's first row and number of rows, and from here on its parents.
 # Those that it lacks come first, as -1.
 _PARENTS = tl.constexpr(3)
-# The least side of a matrix product.
+# The least side of a matrix product. Blocks of twice as many rows spill registers.
 _SIDE = 16
-_MOST_BLOCKS = 8
 
 
 def constants(n_states: int, arity: int, n_outputs: int, is_squared: bool) -> dict[str, Any]:
     """The sizes that the kernels are compiled for, and how they are launched."""
-    n_rows = n_states**arity
-    rows = _SIDE if n_rows <= _SIDE else 2 * _SIDE
     return {
         "STATES": n_states,
         "ARITY": arity,
         "OUTPUTS": n_outputs,
         "IS_SQUARED": is_squared,
-        "ROWS": rows,
-        "BLOCKS": min(triton.cdiv(n_rows, rows), _MOST_BLOCKS),
+        "ROWS": _SIDE,
+        # Networks of two parents have many layers, and each further share costs two launches.
+        "BLOCKS": min(triton.cdiv(n_states**arity, _SIDE), 16 if arity <= 2 else 8),
         "COLUMNS": max(_SIDE, triton.next_power_of_2(n_outputs)),
         "SAMPLES": 64,
-        "num_warps": 8,
+        "num_warps": 4,
         "num_stages": 1,
         "enable_fp_fusion": True,
     }
