@@ -14,6 +14,8 @@ use super::lanes::{Pack, Packs};
 
 /// Turning the tile pays once this many rows of `left` use it.
 const ROWS_TO_TURN: usize = 16;
+/// The most entries of a turned row that are written at once.
+const LONGEST_RUN: usize = 8;
 
 impl<S: Simd> SampleTile<'_, S> {
     #[inline(always)]
@@ -47,29 +49,44 @@ impl<S: Simd> SampleTile<'_, S> {
         d_output: &[Pack<S>],
         scratch: &'a mut Vec<Pack<S>>,
     ) -> (&'a [Pack<S>], usize) {
-        let Self { simd, n_out, .. } = self;
-        let (n_samples, lanes) = (self.width * S::SAMPLES, S::F32_LANES);
-        // A row has room for a vector past its end, and an odd stride spreads it over the cache.
-        let stride = (self.slab_len() + lanes).div_ceil(S::SAMPLES) | 1;
-        let turned = grown(simd, scratch, n_samples * stride);
+        // A row has room for a run past its end, and an odd stride spreads it over the cache.
+        let stride = (self.slab_len() + LONGEST_RUN).div_ceil(S::SAMPLES) | 1;
+        let turned = grown(self.simd, scratch, self.width * S::SAMPLES * stride);
+        // A run that is no longer than a fibre needs is never written across two cache lines.
+        match self.n_out {
+            ..=4 => self.turn_in_runs::<4>(d_output, turned, stride),
+            _ => self.turn_in_runs::<LONGEST_RUN>(d_output, turned, stride),
+        }
+        (turned, stride)
+    }
+
+    #[inline(always)]
+    fn turn_in_runs<const RUN: usize>(
+        self,
+        d_output: &[Pack<S>],
+        turned: &mut [Pack<S>],
+        stride: usize,
+    ) {
+        let (n_out, n_samples) = (self.n_out, self.width * S::SAMPLES);
         let (right, d_output): (&[f32], &[f32]) = (cast_slice(self.right), cast_slice(d_output));
         for sample in 0..n_samples {
             let row: &mut [f32] = cast_slice_mut(&mut turned[sample * stride..][..stride]);
-            // A fibre's last vector spills into the next fibre, which is written after it.
-            for first in (0..n_out).step_by(lanes).rev() {
-                let mut fibre = [simd.splat_f32s(0.0)];
-                for o in first..n_out.min(first + lanes) {
-                    cast_slice_mut(&mut fibre)[o - first] = d_output[o * n_samples + sample];
+            // A fibre's last run spills into the next fibre, which is written after it.
+            for run in (0..n_out.div_ceil(RUN)).rev() {
+                let (first, mut fibre) = (run * RUN, [0.0; RUN]);
+                for o in 0..RUN {
+                    fibre[o] = d_output[(first + o).min(n_out - 1) * n_samples + sample];
                 }
                 let (mut entry, mut at) = (first, sample);
                 while at < right.len() {
-                    let product = [simd.mul_f32s(simd.splat_f32s(right[at]), fibre[0])];
-                    row[entry..entry + lanes].copy_from_slice(cast_slice(&product));
+                    let (entries, factor) = (&mut row[entry..entry + RUN], right[at]);
+                    for o in 0..RUN {
+                        entries[o] = factor * fibre[o];
+                    }
                     (entry, at) = (entry + n_out, at + n_samples);
                 }
             }
         }
-        (turned, stride)
     }
 
     #[inline(always)]

@@ -11,17 +11,20 @@ use pulp::Simd;
 
 use super::lanes::{Pack, Packs};
 
-/// Calls `$method::<B>(first, ..)` on blocks that cover `0..$len`, each of at most four.
+/// Calls `$method::<B>(first, ..)` on blocks that cover `0..$len`, each of at most four, or of eight
+/// where the vector type `S` has the registers for that.
 macro_rules! in_blocks {
     ($len:expr, $this:ident.$method:ident ($($argument:expr),*)) => {{
         let (len, mut first) = ($len, 0);
         while first < len {
             // A block of one or two alone would wait on its own sums, so 5 and 6 are halved.
             let size = match len - first {
+                8 | 11.. if S::REGISTER_COUNT >= 32 => 8,
                 5 | 6 => 3,
                 left => left.min(4),
             };
             match size {
+                8 => $this.$method::<8>(first, $($argument),*),
                 4 => $this.$method::<4>(first, $($argument),*),
                 3 => $this.$method::<3>(first, $($argument),*),
                 2 => $this.$method::<2>(first, $($argument),*),
@@ -82,6 +85,22 @@ impl<S: Simd> SampleTile<'_, S> {
     /// `d_right`.
     #[inline(always)]
     pub fn add_side_gradients(
+        self,
+        table: &[f32],
+        d_output: &[Pack<S>],
+        d_left: &mut [Pack<S>],
+        d_right: &mut [Pack<S>],
+    ) {
+        // The sums over the outputs are short, so their usual lengths are unrolled.
+        match self.n_out {
+            4 => Self { n_out: 4, ..self }.add_side_slabs(table, d_output, d_left, d_right),
+            8 => Self { n_out: 8, ..self }.add_side_slabs(table, d_output, d_left, d_right),
+            _ => self.add_side_slabs(table, d_output, d_left, d_right),
+        }
+    }
+
+    #[inline(always)]
+    fn add_side_slabs(
         self,
         table: &[f32],
         d_output: &[Pack<S>],

@@ -1,5 +1,6 @@
 //! Samples side by side in vector lanes.
 
+use bytemuck::{cast_slice, cast_slice_mut};
 use pulp::Simd;
 
 /// Runs inlined `work` with the instructions of this vector type enabled.
@@ -18,6 +19,30 @@ pub trait Packs: Simd {
     #[inline(always)]
     fn splat(self, value: f32) -> Pack<Self> {
         [self.splat_f32s(value); 2]
+    }
+
+    /// The first values as a pack, wherever they lie in memory.
+    #[inline(always)]
+    fn read(self, values: &[f32]) -> Pack<Self> {
+        let mut pack = self.splat(0.0);
+        cast_slice_mut(&mut pack).copy_from_slice(&values[..Self::SAMPLES]);
+        pack
+    }
+
+    #[inline(always)]
+    fn write(self, pack: Pack<Self>, values: &mut [f32]) {
+        values[..Self::SAMPLES].copy_from_slice(cast_slice(&pack));
+    }
+
+    /// Each run of `RUN` lanes changes places with its neighbour. This compiles to shuffles.
+    #[inline(always)]
+    fn exchange<const RUN: usize>(self, pack: Pack<Self>) -> Pack<Self> {
+        let mut exchanged = pack;
+        let (from, to): (&[f32], &mut [f32]) = (cast_slice(&pack), cast_slice_mut(&mut exchanged));
+        for lane in 0..Self::SAMPLES {
+            to[lane] = from[lane ^ RUN];
+        }
+        exchanged
     }
 
     #[inline(always)]

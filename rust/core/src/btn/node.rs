@@ -112,7 +112,7 @@ impl<'a, S: Simd> NodeScratch<'a, S> {
             vectorized(
                 simd,
                 #[inline(always)]
-                || squares::pull_back(length, weights, d.weights),
+                || squares::pull_back(simd, length, weights, d.weights),
             );
         }
         Ok(())
@@ -130,7 +130,7 @@ fn table_of<'a>(
     vectorized(
         simd,
         #[inline(always)]
-        || squares::square(length, weights, buffer),
+        || squares::square(simd, length, weights, buffer),
     );
     buffer
 }
@@ -220,8 +220,16 @@ fn zeros<S: Simd>(simd: S, buffer: &mut Vec<Pack<S>>, len: usize) -> &mut [Pack<
     buffer
 }
 
+/// Whether a tile is laid out as the batch is.
+fn is_whole<S: Simd>(samples: &Range<usize>, n_samples: usize) -> bool {
+    samples.len() == n_samples && n_samples.is_multiple_of(S::SAMPLES)
+}
+
 /// Copies some samples of each row, and pads them with zeros to whole packs.
 fn load<S: Simd>(values: &[f32], samples: &Range<usize>, n_samples: usize, rows: &mut [Pack<S>]) {
+    if is_whole::<S>(samples, n_samples) {
+        return cast_slice_mut(rows).copy_from_slice(values);
+    }
     let rows = cast_slice_mut(rows).chunks_exact_mut(samples.len().next_multiple_of(S::SAMPLES));
     for (row, values) in rows.zip(values.chunks_exact(n_samples)) {
         let (row, padding) = row.split_at_mut(samples.len());
@@ -231,6 +239,9 @@ fn load<S: Simd>(values: &[f32], samples: &Range<usize>, n_samples: usize, rows:
 }
 
 fn store<S: Simd>(rows: &[Pack<S>], samples: &Range<usize>, n_samples: usize, values: &mut [f32]) {
+    if is_whole::<S>(samples, n_samples) {
+        return values.copy_from_slice(cast_slice(rows));
+    }
     let rows = cast_slice(rows).chunks_exact(samples.len().next_multiple_of(S::SAMPLES));
     for (row, values) in rows.zip(values.chunks_exact_mut(n_samples)) {
         values[samples.clone()].copy_from_slice(&row[..samples.len()]);
