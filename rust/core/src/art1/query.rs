@@ -41,12 +41,14 @@ impl RowQuery {
     #[inline(always)]
     pub fn list_differences(&mut self, data: &CodedRows, typical: &Row, distance: usize) {
         let Self { row, gained, lost, .. } = self;
-        gained.set_to_difference(&row.plain, &typical.plain, distance);
-        lost.set_to_difference(&typical.plain, &row.plain, distance);
+        let (row, typical, n_columns) = (&row.plain, &typical.plain, data.n_columns as u32);
         if data.complement {
-            let (n_gained, n_lost) = (gained.length, lost.length);
-            gained.append_shifted(&lost.buffer[..n_lost], data.n_columns as u32);
-            lost.append_shifted(&gained.buffer[..n_gained], data.n_columns as u32);
+            // Wherever they differ, the row gains a column or its complement, and loses the other.
+            gained.list(row, typical, |row, typical| row ^ typical, n_columns, distance);
+            lost.list_opposites(gained, n_columns);
+        } else {
+            gained.list(row, typical, |row, typical| row & !typical, 0, distance);
+            lost.list(row, typical, |row, typical| typical & !row, 0, distance);
         }
         // The last group is filled up with the column past the end, which is all zeros.
         for columns in [gained, lost] {
@@ -73,34 +75,51 @@ impl Columns {
     }
 
     #[inline(always)]
-    fn set_to_difference(&mut self, with: &[u64], without: &[u64], most: usize) {
-        if self.buffer.len() < most + SPARE {
-            self.buffer.resize(most + SPARE, 0);
-        }
-        let (buffer, mut end) = (&mut self.buffer[..], 0);
-        let is_dense = most > 3 * with.len();
+    pub fn as_slice(&self) -> &[u32] {
+        &self.buffer[..self.length]
+    }
+
+    #[inline(always)]
+    pub fn list_differing(&mut self, left: &[u64], right: &[u64]) {
+        let distance: u32 = left.iter().zip(right).map(|(a, b)| (a ^ b).count_ones()).sum();
+        self.list(left, right, |a, b| a ^ b, 0, distance as usize);
+    }
+
+    /// Lists the columns that `differ` marks, of which there are at most `most`. Those in which
+    /// `typical` has a one are listed `shift` further on.
+    #[inline(always)]
+    fn list(
+        &mut self,
+        row: &[u64],
+        typical: &[u64],
+        differ: impl Fn(u64, u64) -> u64,
+        shift: u32,
+        most: usize,
+    ) {
+        let (buffer, mut end) = (self.room_for(most), 0);
+        let is_dense = most > 3 * row.len();
         // Both loops write more than they need, which spares most of the unpredictable branches.
-        for ((with, without), first) in with.iter().zip(without).zip((0..).step_by(64)) {
+        for ((&row, &typical), first) in row.iter().zip(typical).zip((0..).step_by(64)) {
+            let (mut word, buffer, mut at) = (differ(row, typical), &mut buffer[end..][..SPARE], 0);
+            end += word.count_ones() as usize;
             if is_dense {
-                let (word, mut at) = (with & !without, 0);
-                let buffer = &mut buffer[end..end + SPARE];
-                for shift in [0, 8, 16, 24, 32, 40, 48, 56] {
-                    let byte = (word >> shift) as u8;
-                    let columns = ONES_OF_BYTE[usize::from(byte)].map(|bit| first + shift + bit);
+                for start in [0, 8, 16, 24, 32, 40, 48, 56] {
+                    let (byte, typical) = ((word >> start) as u8, (typical >> start) as u32);
+                    let columns = ONES_OF_BYTE[usize::from(byte)].map(
+                        #[inline(always)]
+                        |bit| first + start + bit + ((typical >> bit & 1).wrapping_neg() & shift),
+                    );
                     buffer[at..at + 8].copy_from_slice(&columns);
                     at += byte.count_ones() as usize;
                 }
-                end += at;
                 continue;
             }
-            let (mut word, mut at) = (with & !without, end);
-            end += word.count_ones() as usize;
-            loop {
-                for column in &mut buffer[at..at + 4] {
-                    *column = first + word.trailing_zeros();
+            for columns in buffer.as_chunks_mut::<4>().0 {
+                for column in columns {
+                    let bit = word.trailing_zeros();
+                    *column = first + bit + (typical.wrapping_shr(bit) as u32 & 1) * shift;
                     word &= word.wrapping_sub(1);
                 }
-                at += 4;
                 if word == 0 {
                     break;
                 }
@@ -109,11 +128,26 @@ impl Columns {
         self.length = end;
     }
 
+    /// Lists the complement's column for each of the others, and the other way round.
     #[inline(always)]
-    fn append_shifted(&mut self, columns: &[u32], shift: u32) {
-        for (place, column) in self.buffer[self.length..].iter_mut().zip(columns) {
-            *place = column + shift;
+    fn list_opposites(&mut self, others: &Self, n_columns: u32) {
+        let opposites = self.room_for(others.length).as_chunks_mut::<GROUP>().0;
+        for (opposites, group) in opposites.iter_mut().zip(others.groups()) {
+            // Keeps the compiler from vectorising across groups, with gathers and scatters.
+            std::hint::black_box(());
+            *opposites = group.map(
+                #[inline(always)]
+                |column| (column + n_columns).min(column.wrapping_sub(n_columns)),
+            );
         }
-        self.length += columns.len();
+        self.length = others.length;
+    }
+
+    #[inline(always)]
+    fn room_for(&mut self, length: usize) -> &mut [u32] {
+        if self.buffer.len() < length + SPARE {
+            self.buffer.resize(length + SPARE, 0);
+        }
+        &mut self.buffer
     }
 }

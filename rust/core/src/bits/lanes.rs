@@ -67,6 +67,46 @@ impl Block {
     by_register!(pub(super) either, |a, b| _mm512_or_si512(a, b), _mm256_or_si256(a, b), vorrq_s32(a, b), a | b);
     by_register!(pub(super) both, |a, b| _mm512_and_si512(a, b), _mm256_and_si256(a, b), vandq_s32(a, b), a & b);
     by_register!(pub(super) one_of, |a, b| _mm512_xor_si512(a, b), _mm256_xor_si256(a, b), veorq_s32(a, b), a ^ b);
+
+    /// For each bit, whether an odd number of the three blocks have it, and whether most do.
+    #[inline(always)]
+    pub(super) fn add_three(self, second: Self, third: Self, simd: Simd) -> (Self, Self) {
+        #[cfg(target_arch = "x86_64")]
+        if simd.level() == SimdLevel::Avx512 {
+            // SAFETY: as in `by_register`.
+            return unsafe {
+                let [a, b, c] = transmute::<[Self; 3], [__m512i; 3]>([self, second, third]);
+                let (odd, most) = (
+                    _mm512_ternarylogic_epi32::<0x96>(a, b, c),
+                    _mm512_ternarylogic_epi32::<0xe8>(a, b, c),
+                );
+                transmute::<[__m512i; 2], [Self; 2]>([odd, most]).into()
+            };
+        }
+        let one_of_them = second.one_of(third, simd);
+        let most = second.both(third, simd).either(self.both(one_of_them, simd), simd);
+        (self.one_of(one_of_them, simd), most)
+    }
+}
+
+/// The lowest bit of each byte.
+#[inline(always)]
+pub(super) fn low_bits(bytes: &[u8; 64], simd: Simd) -> u64 {
+    match simd.level() {
+        // SAFETY: as in `by_register`. Every processor with AVX-512 has AVX2.
+        #[cfg(target_arch = "x86_64")]
+        SimdLevel::Avx512 | SimdLevel::Avx2 => unsafe {
+            let [low, high] = transmute::<[u8; 64], [__m256i; 2]>(*bytes);
+            let low = _mm256_movemask_epi8(_mm256_slli_epi16::<7>(low)) as u32;
+            let high = _mm256_movemask_epi8(_mm256_slli_epi16::<7>(high)) as u32;
+            u64::from(high) << 32 | u64::from(low)
+        },
+        _ => bytes.as_chunks().0.iter().rev().fold(0, |word, &eight| {
+            // The product collects the low bit of each byte in its top byte.
+            let ones = u64::from_le_bytes(eight) & 0x0101_0101_0101_0101;
+            word << 8 | ones.wrapping_mul(0x0102_0408_1020_4080) >> 56
+        }),
+    }
 }
 
 impl Lanes for I32Lanes {

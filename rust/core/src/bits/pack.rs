@@ -2,7 +2,8 @@
 
 use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 
-use super::BitMatrix;
+use super::lanes::low_bits;
+use super::{BitMatrix, Simd};
 use crate::Run;
 use crate::error::{Error, Result, reject};
 
@@ -113,7 +114,7 @@ fn pack_lines<T: Cell>(cells: &[T], length: usize, run: &Run) -> Result<Option<B
             run.check()?;
             let seen = run.simd().vectorize(
                 #[inline(always)]
-                |_| pack_stream(cells, &mut stream),
+                |simd| pack_stream(cells, &mut stream, simd),
             );
             if seen & !flags_seen.load(Relaxed) != 0 {
                 flags_seen.fetch_or(seen, Relaxed);
@@ -135,7 +136,7 @@ fn pack_lines<T: Cell>(cells: &[T], length: usize, run: &Run) -> Result<Option<B
 
 /// Appends a word for each 64 cells, and returns the flags seen.
 #[inline(always)]
-fn pack_stream<T: Cell>(cells: &[T], stream: &mut Vec<u64>) -> u8 {
+fn pack_stream<T: Cell>(cells: &[T], stream: &mut Vec<u64>, simd: Simd) -> u8 {
     let mut flags = [0; CELLS_PER_STEP];
     let mut seen = 0;
     for (flag, &cell) in flags.iter_mut().zip(cells) {
@@ -143,14 +144,7 @@ fn pack_stream<T: Cell>(cells: &[T], stream: &mut Vec<u64>) -> u8 {
         seen |= *flag;
     }
     for flags in &flags.as_chunks::<64>().0[..cells.len().div_ceil(64)] {
-        let mut word = 0;
-        for (byte, &eight) in flags.as_chunks().0.iter().enumerate() {
-            // The product collects the low bit of each byte in its top byte.
-            let product =
-                (u64::from_le_bytes(eight) & LOW_BITS).wrapping_mul(0x0102_0408_1020_4080);
-            word |= product >> 56 << (8 * byte);
-        }
-        stream.push(word);
+        stream.push(low_bits(flags, simd));
     }
     seen
 }

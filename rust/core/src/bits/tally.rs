@@ -111,6 +111,7 @@ impl Tally {
                     must_cast(transpose_halves(*planes).map(|block| block.0));
                 let (low, high) = products.split_at_mut(16);
                 for ((pairs, low), high) in pairs.iter().zip(low).zip(high) {
+                    std::hint::black_box(());
                     for lane in 0..16 {
                         low[lane] |= ((pairs[lane] & 0xffff) << (16 * half)) as i32;
                         high[lane] |= ((pairs[lane] >> 16) << (16 * half)) as i32;
@@ -181,8 +182,7 @@ fn add_groups(
 /// Adds two blocks of bits into `sum`, and returns the carries.
 #[inline(always)]
 fn add(simd: Simd, sum: &mut Block, first: Block, second: Block) -> Block {
-    let one_of_them = first.one_of(second, simd);
-    let carries = first.both(second, simd).either(sum.both(one_of_them, simd), simd);
-    *sum = sum.one_of(one_of_them, simd);
+    let carries;
+    (*sum, carries) = sum.add_three(first, second, simd);
     carries
 }

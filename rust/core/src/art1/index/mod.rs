@@ -4,10 +4,11 @@ mod search;
 
 use std::sync::Arc;
 
+use super::query::Columns;
 use super::rows::CodedRows;
 use super::typical::{Typical, typical_rows};
 use crate::Run;
-use crate::bits::{BitMatrix, Block, PerCounter, Tally, count_shared, ones};
+use crate::bits::{BitMatrix, Block, PerCounter, Tally, count_shared};
 use crate::error::{Remedy, Result, reject};
 use crate::run::MemoryBudget;
 
@@ -19,6 +20,8 @@ pub struct Index {
     pub sizes: Vec<Option<u32>>,
     tiles: Vec<PrototypeTile>,
     typical: Typical,
+    /// A buffer for the columns in which a prototype changes.
+    flipped: Columns,
     beta: f64,
     memory: Arc<MemoryBudget>,
 }
@@ -51,7 +54,15 @@ impl Index {
             |_| typical_rows(data),
         );
         let sizes = vec![None; n_clusters];
-        let mut index = Self { prototypes, sizes, tiles: Vec::new(), typical, beta, memory };
+        let mut index = Self {
+            prototypes,
+            sizes,
+            tiles: Vec::new(),
+            typical,
+            flipped: Columns::default(),
+            beta,
+            memory,
+        };
         if n_clusters == 0 {
             return Ok(index);
         }
@@ -104,10 +115,11 @@ impl Index {
     #[inline(always)]
     pub fn set(&mut self, cluster: usize, prototype: &[u64]) {
         let old = self.prototypes.row_mut(cluster);
-        let columns = self.tiles[cluster / Block::BITS].columns.chunks_mut(64);
-        for ((old, &new), columns) in old.iter_mut().zip(prototype).zip(columns) {
-            ones(*old ^ new).for_each(|column| columns[column].flip(cluster % Block::BITS));
-            *old = new;
+        self.flipped.list_differing(old, prototype);
+        old.copy_from_slice(prototype);
+        let columns = &mut self.tiles[cluster / Block::BITS].columns[..];
+        for &column in self.flipped.as_slice() {
+            columns[column as usize].flip(cluster % Block::BITS);
         }
         self.measure(cluster);
     }
