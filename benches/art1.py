@@ -121,7 +121,7 @@ def commands(mushrooms: Path) -> None:
 
 
 def main() -> None:
-    parts = ("small", "10k", "60k", "scale", "commands")
+    parts = ("small", "10k", "slices", "60k", "scale", "commands")
     parser = ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=parts, nargs="+", default=parts)
     parser.add_argument("--rows", type=int, help="run only the sparse case, with this many rows")
@@ -146,8 +146,13 @@ def main() -> None:
     for part, n_rows in {"10k": 10_000, "60k": 60_000}.items():
         if part in options.only and FASHION.exists():
             train = fashion("train")[:n_rows]
-            beside_artlib("Fashion-MNIST", train, fashion("t10k"), 0.5, 60, 100)
+            beside_artlib("Fashion-MNIST", train, fashion("t10k"), 0.5, 80, 100)
             pass_costs(train, {"complement": True})
+    if "slices" in options.only and FASHION.exists():
+        images = fashion("train")
+        for first in (20_000, 50_000):
+            train = images[first : first + 10_000]
+            beside_artlib(f"Fashion-MNIST from row {first:,}", train, images[:10_000], 0.5, 80, 100)
     if "scale" in options.only:
         # In a process of its own, whose peak memory is this job's.
         subprocess.run([sys.executable, __file__, "--rows", "1000000"], check=True)

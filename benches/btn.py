@@ -47,6 +47,7 @@ CASES = {
 }
 # Against each peer: without and with torch.compile.
 TARGETS = {"einsum": (4, 6), "original": (10, 15)}
+DEFAULT_STEP_TARGET = 5
 GPU_TARGET = 10
 # Timing repeats for this long, and at least twice.
 SECONDS = 0.5
@@ -170,6 +171,8 @@ def compare(case: Case, options: argparse.Namespace) -> None:
             report(f"{name}, {job}", seconds * 1e3, "ms")
             for peer in peers:
                 target = TARGETS[peer][is_compiled] if options.device == "cpu" else GPU_TARGET
+                if (case, job, peer) == (CASES["default"], "training", "einsum"):
+                    target = max(target, DEFAULT_STEP_TARGET)
                 report(f"  against {peer}", getattr(found[peer], job) / seconds, "x", target)
     for peer in peers:
         report(f"{peer}, memory of a training step", found[peer].megabytes, "MB")
