@@ -123,9 +123,9 @@ class _Estimator(Saved, BaseEstimator):  # type: ignore[misc]
             vigilances = [self._network.settings.vigilance]
         else:
             vigilances = list(_VIGILANCES_TO_MERGE) if n_wanted else [Settings.vigilance]
-        names = Settings.__dataclass_fields__
+        names = Settings.__dataclass_fields__.keys() - {"vigilance"}
         given = {name: getattr(self, name) for name in names if hasattr(self, name)}
-        return [Settings(**given | {"vigilance": vigilance}) for vigilance in vigilances]
+        return [Settings(vigilance, **given) for vigilance in vigilances]
 
     def _clusters(self, X: Table, reject: bool = False) -> NDArray[np.int32]:
         check_is_fitted(self)

@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 
     from bitlore.plot import Where
 
-_NOT_BINARY = "give binarize for measurements, or pass categories as text"
+_NOT_BINARY = "give binarize for measurements, or pass categories as text (see read_categories)"
 
 
 @dataclass(frozen=True, eq=False)
