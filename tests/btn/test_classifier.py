@@ -17,6 +17,9 @@ from scipy.special import logit
 from sklearn.metrics import log_loss
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
+# Most of these runs are too short to learn.
+pytestmark = pytest.mark.filterwarnings("ignore:the network does no better")
+
 
 def quick(epochs=3, **parameters):
     return BTNClassifier(epochs, "cpu", **{"random_state": 0} | parameters)
@@ -30,7 +33,7 @@ def trained(digits):
 def test_digits_as_images_and_as_rows(digits, trained):
     X, test_X, y, test_y = digits
     assert trained.score(test_X, test_y) >= 0.95
-    on_rows = BTNClassifier(random_state=0).fit(X.reshape(-1, 64), y)
+    on_rows = quick(30).fit(X.reshape(-1, 64), y)
     assert on_rows.score(test_X.reshape(-1, 64), test_y) >= 0.95
 
 
@@ -109,6 +112,7 @@ def test_every_kind_of_table_gives_the_same_model(table):
         pl.DataFrame(whole, names),
     ):
         assert np.array_equal(quick().fit(X, y).predict_proba(X), expected)
+    expected = quick(scale="shared").fit(whole, y).predict_proba(whole)
     assert np.array_equal(quick(scale=4).fit(whole * 1.0, y).predict_proba(whole), expected)
     moved = whole * [1, 2, 4, 8, 16] - 7.0
     assert np.array_equal(quick(scale="columns").fit(moved, y).predict_proba(moved), expected)
@@ -117,7 +121,7 @@ def test_every_kind_of_table_gives_the_same_model(table):
 def test_the_scale_of_training_holds_for_floats_and_gaps(table, digits, trained):
     whole, y = (table[0] * 4).round().astype(np.int64), table[1]
     gappy = np.where(np.eye(*whole.shape), np.nan, whole)
-    model, fixed = quick().fit(gappy, y), quick(scale=4).fit(gappy, y)
+    model, fixed = quick(scale="shared").fit(gappy, y), quick(scale=4).fit(gappy, y)
     for row in ([1, 0, 1, 0, 0], [1.0, 0, 1, 0, 0], [1, 0, np.nan, 0, 0], [2.5, 0, 1, 0, 0]):
         assert np.array_equal(model.predict_proba([row]), fixed.predict_proba([row]))
     with pytest.warns(bitlore.InputWarning, match="divided by 4"):
@@ -147,6 +151,19 @@ def test_shifts_and_flips_teach_what_the_data_never_shows():
     plain, varied = (quick(40, masking=0, shift=int(on), flip=on).fit(X, y) for on in (False, True))
     assert varied.predict_proba(unseen)[np.arange(200), y].min() > 0.9
     assert plain.predict_proba(unseen)[np.arange(200), y].min() < 0.9
+
+
+def test_images_with_channels_are_told_apart_by_colour(tmp_path):
+    random, y = np.random.default_rng(0), np.arange(150) % 3
+    X = random.normal(size=(150, 3, 3, 4)) + 2 * np.eye(3)[y, :, None, None]
+    model = quick(25, shift=1, flip=True).fit(X[:100], y[:100])
+    assert model.score(X[100:], y[100:]) > 0.9
+    model.save(tmp_path / "model")
+    model, x = bitlore.load(tmp_path / "model"), X[100]
+    marginals = bitlore.Inference(model.to_factor_graph(x)).marginals()
+    assert marginals["class"] == pytest.approx(model.network_proba([x])[0], abs=1e-5)
+    assert model.influence(x).shape == x.shape
+    assert model.plot_influence(x).axes[0].images[0].get_array().shape == (3, 4)
 
 
 def test_only_large_images_in_long_runs_are_shifted_by_default():
@@ -247,7 +264,8 @@ def test_files_of_format_1_keep_opening(tmp_path):
     model = bitlore.load(saved / "btn-1.bitlore")
     assert model.predict(X).tolist() == y
     (tmp_path / "run").write_bytes((saved / "btn-checkpoint-1.bitlore").read_bytes())
-    resumed = model.set_params(epochs=61, checkpoint=tmp_path / "run").fit(X, y)
+    given = {name: getattr(model, name) for name in ("d", "chi", "random_state")}
+    resumed = BTNClassifier(61, checkpoint=tmp_path / "run", **given).fit(X, y)
     assert resumed.predict(X).tolist() == y
     assert resumed.history_["loss"][:60] == bitlore.load(saved / "btn-1.bitlore").history_["loss"]
 
@@ -255,13 +273,18 @@ def test_files_of_format_1_keep_opening(tmp_path):
 @pytest.mark.parametrize(
     ("X", "y", "parameters", "message"),
     [
-        ([[0.5, np.nan], [0.2, 1.5]], [0, 1], {}, r"row 1, column 1 holds 1.5.*\[0, 1\]"),
-        ([[[0, 3]], [[-1, 2]]], [0, 1], {}, r"image 1, pixel \(0, 0\) holds -1"),
+        ([[0.5, np.nan], [0.2, 1.5]], [0, 1], {"scale": 1}, r"row 1, column 1 holds 1.5.*\[0, 1\]"),
+        ([[[0, 3]], [[-1, 2]]], [0, 1], {"scale": 3}, r"image 1, pixel \(0, 0\) holds -1"),
         ([[0.5], [np.inf]], [0, 1], {"scale": "columns"}, "must be finite"),
         ([0.5, 0.2], [0, 1], {}, "must be shaped"),
-        (np.zeros((2, 4, 4, 3)), [0, 1], {}, "must be shaped"),
+        (np.zeros((2, 8, 8, 3)), [0, 1], {}, "channels last"),
+        (np.zeros((2, 2, 2)), [0, 1], {"scale": "quantiles"}, "needs X shaped"),
+        ([[0], [1]], [0, 1], {"class_weight": "equal"}, "class_weight must be"),
+        ([[0], [1]], [0, 1], {"class_weight": {0: -1}}, "from 0 up"),
+        ([[0], [1]], [0, 1], {"class_weight": {0: 0}}, "all but one class"),
+        ([[0], [1]], [0, 1], {"class_weight": {"0": 2}}, "not in class_weight"),
         ([[0, 1], [1]], [0, 1], {}, "row 1 has 1 columns"),
-        ([["a"], ["b"]], [0, 1], {}, "convert string"),
+        ([[0.5], ["b"]], [0, 1], {}, "row 1, column 0 holds 'b', which is not a number"),
         ([[0], [1]], [0, 1, 1], {}, "2 rows, but y has 3"),
         ([[0], [1]], [1, 1], {}, "one class"),
         ([[0], [1]], ["a", None], {}, "none may be missing"),
@@ -290,7 +313,13 @@ def test_bad_input_to_a_trained_model(digits, trained):
         trained.to_factor_graph(digits[1][:2])
 
 
-@parametrize_with_checks([quick(10, chi=4, scale="columns")])
+@parametrize_with_checks(
+    [quick(10, chi=4)],
+    expected_failed_checks=lambda _: {
+        f"check_sample_weight_equivalence_on_{kind}_data": "repeated rows fall into other batches"
+        for kind in ("dense", "sparse")
+    },
+)
 def test_scikit_learns_checks(estimator, check):
     check(estimator)
 

@@ -153,6 +153,7 @@ def test_a_graph_that_fails_or_differs_is_done_without(capture, cause, monkeypat
     torch.testing.assert_close(found, trained(monkeypatch, None))
 
 
+@pytest.mark.filterwarnings("ignore:the network does no better")
 def test_only_a_large_job_asks_for_a_gpu(table, monkeypatch):
     asked = []
     monkeypatch.setattr(torch.cuda, "device_count", lambda: asked.append(True) or 1)

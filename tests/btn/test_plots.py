@@ -2,7 +2,10 @@ import io
 
 import numpy as np
 import pandas as pd
+import pytest
 from bitlore import BTNClassifier
+
+pytestmark = pytest.mark.filterwarnings("ignore:the network does no better")
 
 
 def test_learning_curves(table):

@@ -1,9 +1,9 @@
 """Train a Bayesian tensor network, or classify with one."""
 
+import warnings
 from argparse import SUPPRESS, Namespace
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import replace
 from itertools import compress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -47,7 +47,9 @@ _SETTINGS: dict[str, tuple[Callable[[str], object], str]] = {
     "chi": (_counts, "states of a hidden node; or for each layer, such as 4,8"),
     "init": (str, "average, dirichlet, randn or rand"),
     "edges": (str, "exact or copy"),
-    "scale": (_number_or_word, "the largest possible value; or 'columns' for each one's own range"),
+    "scale": (_number_or_word, "quantiles, shared, columns, or the largest possible value"),
+    "column_order": (str, "auto, by the columns' dependence; or given"),
+    "class_weight": (str, "balanced makes the classes count alike"),
     "optimizer": (str, "adam or rotation"),
     "learning_rate": (float, "at its highest"),
     "schedule": (str, "linear or constant"),
@@ -102,7 +104,14 @@ def files(options: Namespace) -> common.Files:
 
 
 def run(options: Namespace) -> Report:
-    return _train(options) if options.action is _train else _predict(options)
+    if options.action is not _train:
+        return _predict(options)
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", bitlore.InputWarning)
+        report: Report = _train(options)
+    for warning in caught:
+        common.note_on_success(options, str(warning.message))
+    return report
 
 
 def _train(options: Namespace) -> Report:
@@ -132,7 +141,7 @@ def _train(options: Namespace) -> Report:
         classes_of(y, len(y))
     if options.test:
         test_X, test_y = read(
-            options.test, "test", options, X.values.shape[1:], X.names, known_classes=y
+            options.test, "test", options, X.values.shape[1:], X.names, None, y, X.categories
         )
         test_y = require_labels(options.test, test_y)
     model.fit(X, y)
@@ -165,9 +174,8 @@ def _predict(options: Namespace) -> Report:
         raise bitlore.InputError(f"{options.model}: this is not a model from `bitlore btn train`")
     model.set_params(device=options.device, **common.run_options(options))
     names = tuple(getattr(model, "feature_names_in_", ()))
-    X, y = read(
-        options.data, "test", options, model.network_.shape, names, options.labels, model.classes_
-    )
+    shape, known = model.network_.shape, (model.classes_, model.categories_)
+    X, y = read(options.data, "test", options, shape, names, options.labels, *known)
     if options.plot and options.explain is None:
         require_labels(options.data, y)
     if not 0 <= (options.explain or 0) < len(X.values):
@@ -182,7 +190,7 @@ def _predict(options: Namespace) -> Report:
             rows = zip(predictions.tolist(), probabilities.tolist(), strict=True)
             write_bytes(options.out, csv_bytes([header, *([label, *p] for label, p in rows)]))
         if options.explain is not None:
-            x = replace(X, values=X.values[[options.explain]])
+            x = X.take([options.explain])
             common.save_plot(lambda: model.plot_influence(x), options.plot)
         elif options.plot:
             from bitlore.plot import plot_confusion

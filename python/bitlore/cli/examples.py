@@ -13,7 +13,9 @@ from numpy.typing import NDArray
 
 from bitlore._base.errors import InputError
 from bitlore._base.files import about
+from bitlore.btn.categories import Words
 from bitlore.btn.inputs import Inputs
+from bitlore.btn.train.recipe import has_channels_last
 from bitlore.cli import class_column, tables
 from bitlore.data.categories import Categories
 from bitlore.data.cells import parse, spell
@@ -31,14 +33,19 @@ def read(
     names: Sequence[str] | None = None,
     labels: Path | None = None,
     known_classes: NDArray[Any] | None = None,
+    categories: Words | None = None,
 ) -> tuple[Inputs, NDArray[Any] | None]:
-    """Inputs, and any labels. A model expects `shape`, `names` and `known_classes`."""
+    """Inputs, and any labels. A model expects `shape`, `names`, `known_classes` and
+    `categories`."""
     if holds_arrays(path):
         if tables.chooses_cells(options):
             raise InputError(f"{path}: the options for reading a table do not apply to arrays")
         X, y = read_examples(path, part, labels)
+        if has_channels_last(X.shape):
+            X = np.moveaxis(X, -1, 1)
         with about(path):
-            inputs = replace(Inputs.of(X), locate=lambda row, at: f"{path}: row {row}, value {at}")
+            inputs = Inputs.of(X, None, categories)
+        inputs = replace(inputs, locate=lambda row, at: f"{path}: row {row}, value {at}")
     elif labels:
         raise InputError(f"{path}: a table holds its own labels; name their column with -s")
     else:
@@ -52,10 +59,10 @@ def read(
             column = class_column.find(table, options, tuple(names or ()))
         table, y = class_column.split(table, column, options, is_training=part == "train")
         y = _whole_if_all_are(y) if y is not None and any(y) else None
-        inputs = Inputs.of(table, names)
+        inputs = Inputs.of(table, names, categories)
     if shape:
         with about(path):
-            if inputs.values.ndim == 2 and len(shape) == 2:
+            if inputs.values.ndim == 2 and len(shape) > 1:
                 inputs = inputs.as_images(shape)
             inputs.check_shape(shape)
     return inputs, y

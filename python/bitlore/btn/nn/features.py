@@ -1,11 +1,13 @@
 """From values in [0, 1] to distributions over a few states."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from copy import deepcopy
+from typing import Any
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
 from bitlore import _core
 from bitlore._base.arguments import positive_count
@@ -58,20 +60,7 @@ class FeatureMap(nn.Module):
 
     def encode(self, x: Tensor) -> Tensor:
         """The distributions as (position, state, sample), without a check of the values."""
-        x = x.flatten(1).to(self.missing.dtype)
-        if fits_core(x) and not x.requires_grad:
-            return untraced(_encode_in_core, x, self.missing)
-        x = x.T.contiguous()
-        high = (x.nan_to_num() * (math.pi / 2)).sin().square()
-        lows, highs = [1 - high], [high]
-        for _ in range(self.d - 2):
-            lows.append(lows[-1] * lows[0])
-            highs.append(highs[-1] * high)
-        middle = [
-            math.comb(self.d - 1, k) * lows[-1 - k] * highs[k - 1] for k in range(1, self.d - 1)
-        ]
-        states = torch.stack([lows[-1], *middle, highs[-1]], 1)
-        return torch.where(x.isnan().unsqueeze(1), self.missing.unsqueeze(2), states)
+        return _binomial(x.flatten(1).to(self.missing.dtype), self.missing)
 
     @torch.no_grad()
     def fit_missing(self, x: Tensor | Iterable[Tensor]) -> None:
@@ -81,10 +70,77 @@ class FeatureMap(nn.Module):
         blank.missing.zero_()
         for part in x.split(256) if isinstance(x, Tensor) else x:
             sums += blank.encode(check_values(part).reshape(-1, len(sums))).sum(2)
-        self.missing.copy_((sums / sums.sum(1, keepdim=True)).nan_to_num(1 / self.d))
+        totals = sums.sum(1, keepdim=True)
+        self.missing.copy_(torch.where(totals > 0, sums / totals, self._uniform()))
+
+    def _uniform(self) -> Tensor:
+        return torch.full_like(self.missing, 1 / self.d)
 
     def extra_repr(self) -> str:
         return f"d={self.d}"
+
+
+class ColumnMap(FeatureMap):
+    """A feature map for rows, which reorders their columns and gives categories their own states.
+
+    Args:
+        order: The column that each position reads.
+        categories: The number of categories of each column that has some. Such a column holds
+            k / MAX_STATES for its category k.
+    """
+
+    order: Tensor
+    sizes: Tensor
+    is_category: Tensor
+
+    def __init__(
+        self, d: int, order: Sequence[int], categories: Mapping[int, int], **options: Any
+    ) -> None:
+        super().__init__(d, (len(order),), **options)
+        sizes = [categories.get(column, d) for column in order]
+        if not 1 <= min(sizes) <= max(sizes) <= MAX_STATES:
+            raise InputError(f"a column must have from 1 to {MAX_STATES} categories")
+        self.has_categories = bool(categories)
+        is_category = [column in categories for column in order]
+        for name, values in {"order": order, "sizes": sizes, "is_category": is_category}.items():
+            buffer = torch.tensor(values, device=self.missing.device)
+            self.register_buffer(name, buffer, persistent=False)
+        # Every position has as many states as the widest. Its spare ones have no probability.
+        self.missing = self.missing.new_empty(len(order), max(d, *sizes))
+        self.missing.copy_(self._uniform())
+
+    def encode(self, x: Tensor) -> Tensor:
+        x = x.flatten(1).to(self.missing.dtype).index_select(1, self.order)
+        numbers = _binomial(x, self.missing[:, : self.d])
+        if not self.has_categories:
+            return numbers
+        x, states = x.T.contiguous().unsqueeze(1), self._states()
+        numbers = functional.pad(numbers, (0, 0, 0, len(states) - self.d))
+        chosen = (x * MAX_STATES).round() == states.unsqueeze(1)
+        known = torch.where(self.is_category.view(-1, 1, 1), chosen, numbers)
+        return torch.where(x.isnan(), self.missing.unsqueeze(2), known)
+
+    def _states(self) -> Tensor:
+        return torch.arange(self.missing.shape[1], device=self.missing.device)
+
+    def _uniform(self) -> Tensor:
+        sizes = self.sizes.unsqueeze(1)
+        return (self._states() < sizes).to(self.missing.dtype) / sizes
+
+
+def _binomial(x: Tensor, missing: Tensor) -> Tensor:
+    """From (sample, position) to (position, state, sample), with as many states as `missing`."""
+    if fits_core(x) and not x.requires_grad:
+        return untraced(_encode_in_core, x, missing)
+    x, d = x.T.contiguous(), missing.shape[1]
+    high = (x.nan_to_num() * (math.pi / 2)).sin().square()
+    lows, highs = [1 - high], [high]
+    for _ in range(d - 2):
+        lows.append(lows[-1] * lows[0])
+        highs.append(highs[-1] * high)
+    middle = [math.comb(d - 1, k) * lows[-1 - k] * highs[k - 1] for k in range(1, d - 1)]
+    states = torch.stack([lows[-1], *middle, highs[-1]], 1)
+    return torch.where(x.isnan().unsqueeze(1), missing.unsqueeze(2), states)
 
 
 def _encode_in_core(x: Tensor, missing: Tensor) -> Tensor:

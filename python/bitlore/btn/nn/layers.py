@@ -160,6 +160,12 @@ class PoolColumns(Pool):
     window = (1, 2)
 
 
+class Recode(Pool):
+    """Output (r, c) has the one parent (r, c), and so only changes the states. See `Pool`."""
+
+    window = (1, 1)
+
+
 def check_grid(shape: Sequence[int]) -> tuple[int, int]:
     if not isinstance(shape, Sequence) or len(shape) != 2:
         raise InputError(f"shape must be a height and a width, not {shape!r}")
