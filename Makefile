@@ -44,6 +44,7 @@ bench: $(VENV)/.built-release $(VENV)/.dev
 	$(BIN)/python benches/mcm.py $(if $(GREEDY),--greedy '$(GREEDY)')
 	$(BIN)/python benches/assess.py
 	$(BIN)/python benches/btn.py $(if $(BAYESIANTN),--original '$(BAYESIANTN)')
+	$(BIN)/python benches/btn_tables.py
 	$(BIN)/python benches/art1.py
 	$(BIN)/python benches/sampler.py $(if $(BRIDGING),--original '$(BRIDGING)')
 
