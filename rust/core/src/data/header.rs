@@ -144,6 +144,8 @@ impl<'s, 'a> Top<'s, 'a> {
             let rows = Sample(self.lines[at + 1..].to_vec());
             // Bits would all differ in two rows by chance.
             rows.0.iter().take(3).all(|row| self.is_whole(row))
+                && !rows.0.is_empty()
+                && !self.ends_paragraph(at)
                 && n_distinct(rows.cells(0)) == rows.0.len()
                 && rows.cells(0).any(|cell| number(cell).is_none_or(|number| number > 1.0))
                 && rows.0.iter().any(|row| row.length() > 1)
@@ -159,7 +161,9 @@ impl<'s, 'a> Top<'s, 'a> {
             let starts_with_row =
                 (0..self.width).all(|column| rows.fits(column, line.cell(column)));
             let is_values = line.filled().all(|(at, cell)| is_missing(cell) || rows.fits(at, cell));
-            let is_prose = line.record.text.contains([' ', '=']) || rows.holds_numbers(0);
+            let is_prose = line.record.text.contains([' ', '='])
+                || rows.holds_numbers(0)
+                || line.cells.len() == 1 && line.cell(0).starts_with(char::is_uppercase);
             let is_one_cell = self.has_blanks || line.filled().count() == 1;
             !starts_with_row
                 && !is_values

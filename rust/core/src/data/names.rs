@@ -1,13 +1,15 @@
 //! Telling a line of names from a row. Any word may be a value, so what sets names apart is that
 //! they do not come again in their columns.
 
-use super::cell::{are_alike, is_missing, n_distinct, number};
+use super::cell::{are_alike, is_missing, is_word, n_distinct, number};
 use super::labels::names_labels;
 use super::options::Earlier;
 use super::sample::{Line, Sample};
 
 /// The largest number that discrete data usually holds.
 const LARGEST_STATE: f64 = 255.0;
+/// The share of numbers among the new values that a column of words brings.
+const NUMBERS_AMONG_WORDS: f64 = 0.1;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Verdict {
@@ -34,7 +36,8 @@ impl Comparison {
         let is_shared = |cell| (0..line.cells.len()).any(|column| rows.holds(column, cell));
         let is_all_answers =
             line.filled().all(|(_, cell)| number(cell).is_none() && is_shared(cell));
-        let (mut n_values, mut words, mut numbers) = (0, Vec::new(), Vec::new());
+        let (mut n_values, mut n_among_words) = (0, 0);
+        let (mut words, mut numbers) = (Vec::new(), Vec::new());
         for (column, cell) in line.filled() {
             if is_all_answers || rows.holds(column, cell) || is_known(cell) {
                 n_values += 1;
@@ -46,16 +49,19 @@ impl Comparison {
             } else if !is_missing(cell) {
                 let is_among_codes = !cell.contains(char::is_numeric) && rows.holds_codes(column);
                 let is_name = rows.holds_numbers(column) || is_among_codes || names_labels(cell);
-                words.push(if is_name { 0.0 } else { rows.chance_of_new(column) });
+                let share = if number(cell).is_some() { NUMBERS_AMONG_WORDS } else { 1.0 };
+                n_among_words += usize::from(number(cell).is_some());
+                words.push(if is_name { 0.0 } else { share * rows.chance_of_new(column) });
             }
         }
-        // One large number is an outlier, and names do not repeat.
-        if numbers.len() < 2 || repeats(line) {
+        // One large number beside usual values is an outlier, and names do not repeat.
+        let is_lone = numbers.len() + n_among_words < 2 && (n_values > 0 || numbers != [0.0]);
+        if is_lone || repeats(line) {
             n_values += numbers.drain(..).count();
         }
         let (n_names, chance) =
             (words.len() + numbers.len(), words.iter().chain(&numbers).product());
-        Self { n_names, n_values, chance, has_numbers: !numbers.is_empty() }
+        Self { n_names, n_values, chance, has_numbers: numbers.len() > 1 || numbers == [0.0] }
     }
 }
 
@@ -81,6 +87,9 @@ pub fn judge(line: &Line, rows: &Sample, earlier: Option<Earlier>) -> Verdict {
     if n_known > 0 && (n_known >= names.len() || 2 * n_known > line.length()) {
         return Verdict::Names;
     }
+    if heads_labels(line, rows) {
+        return Verdict::Names;
+    }
     // A few copies of the line do not make it a row: exports are joined with their headers.
     let (copies, others): (Vec<_>, Vec<_>) = rows.0.iter().partition(|row| row.cells == line.cells);
     let is_rarely_copied = !copies.is_empty() && 20 * copies.len() < others.len() + 20;
@@ -103,6 +112,27 @@ pub fn judge(line: &Line, rows: &Sample, earlier: Option<Earlier>) -> Verdict {
         false if follows_plain_rows || repeats(line) => Verdict::Row,
         _ => Verdict::Unclear,
     }
+}
+
+/// Whether the line stands above row labels and has none itself. Then its numbers are names too.
+fn heads_labels(line: &Line, rows: &Sample) -> bool {
+    let (first, labels) = (line.cell(0), || rows.cells(0));
+    let steps = || labels().zip(labels().skip(1)).map(|(a, b)| Some(number(b)? - number(a)?));
+    let is_name = match first {
+        "" => steps().all(|step| step == Some(1.0)),
+        _ if names_labels(first) => true,
+        _ => {
+            let are_in_order = steps().all(|step| step.is_none_or(|step| step > 0.0));
+            are_in_order && first.len() > 1 && is_word(first) && !first.contains(char::is_numeric)
+        }
+    };
+    is_name
+        && rows.0.len() > 3
+        && line.filled().count() + usize::from(first.is_empty()) == rows.0[0].cells.len()
+        && !repeats(line)
+        && rows.holds_codes(0)
+        && n_distinct(labels()) == rows.0.len()
+        && line.filled().skip(1).all(|(at, cell)| number(cell).is_some() || !rows.holds(at, cell))
 }
 
 /// Judges a line that counts up from 0 or 1, as pandas names columns that have no names. Its
@@ -130,9 +160,13 @@ fn judge_numbered(
         return None;
     }
     let last = number(line.cell(part.end - 1))?;
+    let is_new = |at| !rows.holds(at, line.cell(at)) && rows.chance_of_new(at) < 0.05;
+    let is_unlike_a_row = is_unlike_a_row || part.clone().any(is_new);
     let largest = part.filter_map(|column| rows.largest(column)).reduce(f64::max);
     // Counting far past every value below is what names do, and rows do not.
-    if is_unlike_a_row || last >= 3.0 && largest.is_some_and(|largest| last > 2.0 * largest) {
+    let is_far = last >= 3.0 && largest.is_some_and(|largest| last > 2.0 * largest);
+    // A ranking may count far by chance, but then no other row goes further.
+    if is_unlike_a_row || is_far || last >= 8.0 && largest.is_none_or(|largest| largest > last) {
         return Some(Verdict::Names);
     }
     (last >= 3.0 && !has_earlier).then_some(Verdict::Unclear)

@@ -48,6 +48,26 @@ fn labels_are_left_out_named_or_not() {
 }
 
 #[test]
+fn numbers_beside_the_name_of_labels_are_names() {
+    let rows = labelled(|row| (7000 + row).to_string());
+    for first in ["respondent", "Unnamed: 0", ""] {
+        for names in ["0,1,2", "1,0,7", "1995,1996,1997"] {
+            assert_clean(&format!("{first},{names}\n{rows}"), Some(names), "column 1");
+        }
+    }
+}
+
+#[test]
+fn numbers_that_their_columns_lack_are_names() {
+    for (header, rows) in
+        [("1995", "0\n1\n"), ("1995,1996", "0,red\n1,blue\n"), ("0,1,2", "1,2,3\n2,1,2\n")]
+    {
+        let table = table(&format!("{header}\n{}", rows.repeat(20)));
+        assert_eq!((names(&table).as_deref(), table.n_rows), (Some(header), 40));
+    }
+}
+
+#[test]
 fn measurements_and_groups_are_no_labels() {
     let columns: [(&str, Cell); 5] = [
         ("income", |row| (row * 7919 % 9973).to_string()),

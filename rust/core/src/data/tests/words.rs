@@ -76,7 +76,7 @@ fn ragged_and_ambiguous_files_are_refused() {
     assert!(message(&units).contains("both look like"));
     let no_header = with_header(false);
     let nothing = read_with("\"\n\"", no_header).unwrap_err();
-    assert_eq!(nothing.to_string(), "the file has no columns");
+    assert_eq!(nothing.to_string(), "the file has no rows");
     assert!(message("red,a;b\nblue,b;c\n").contains("split alike"));
     assert_eq!(message("# nothing\n\n"), "the file has no rows");
 }
