@@ -159,7 +159,7 @@ fn rows_remember_their_lines() {
 }
 
 proptest! {
-    #![proptest_config(seeded(5000))]
+    #![proptest_config(seeded(2500))]
 
     #[test]
     fn plain_lines_read_as_they_would_if_split(

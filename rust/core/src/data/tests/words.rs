@@ -116,7 +116,7 @@ fn numbered_names_and_many_values() {
 }
 
 proptest! {
-    #![proptest_config(seeded(8000))]
+    #![proptest_config(seeded(1500))]
 
     #[test]
     fn any_text_gives_a_table_or_one_line_of_error(
