@@ -10,7 +10,7 @@ use bytemuck::{cast_slice, cast_slice_mut};
 use pulp::Simd;
 
 use super::kernel::{SampleTile, in_blocks, outer_product, rows, weighted_sums};
-use super::lanes::{Pack, Packs};
+use super::lanes::{Aligned, Pack, Packs};
 
 /// Turning the tile pays once this many rows of `left` use it.
 const ROWS_TO_TURN: usize = 16;
@@ -22,7 +22,7 @@ impl<S: Simd> SampleTile<'_, S> {
     pub fn add_table_gradient(
         self,
         d_output: &[Pack<S>],
-        scratch: &mut Vec<Pack<S>>,
+        scratch: &mut Aligned<Pack<S>>,
         d_table: &mut [f32],
     ) {
         let n_left = self.left.len() / self.width;
@@ -33,7 +33,7 @@ impl<S: Simd> SampleTile<'_, S> {
             }
             return;
         }
-        let scaled = grown(self.simd, scratch, d_output.len());
+        let scaled = scratch.sized(d_output.len());
         for i in 0..n_left {
             let [left] = rows(self.left, i, self.width);
             outer_product(self.simd, left, d_output, self.width, scaled);
@@ -47,11 +47,11 @@ impl<S: Simd> SampleTile<'_, S> {
     fn turn<'a>(
         self,
         d_output: &[Pack<S>],
-        scratch: &'a mut Vec<Pack<S>>,
+        scratch: &'a mut Aligned<Pack<S>>,
     ) -> (&'a [Pack<S>], usize) {
         // A row has room for a run past its end, and an odd stride spreads it over the cache.
         let stride = (self.slab_len() + LONGEST_RUN).div_ceil(S::SAMPLES) | 1;
-        let turned = grown(self.simd, scratch, self.width * S::SAMPLES * stride);
+        let turned = scratch.sized(self.width * S::SAMPLES * stride);
         // A run that is no longer than a fibre needs is never written across two cache lines.
         match self.n_out {
             ..=4 => self.turn_in_runs::<4>(d_output, turned, stride),
@@ -155,11 +155,4 @@ fn add_to(sums: &mut [f32], terms: &[f32]) {
     for k in 0..sums.len() {
         sums[k] += terms[k];
     }
-}
-
-/// At least `len` packs, with whatever they held.
-#[inline(always)]
-fn grown<S: Simd>(simd: S, buffer: &mut Vec<Pack<S>>, len: usize) -> &mut [Pack<S>] {
-    buffer.resize(len.max(buffer.len()), simd.splat(0.0));
-    &mut buffer[..len]
 }

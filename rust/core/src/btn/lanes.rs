@@ -1,7 +1,12 @@
 //! Samples side by side in vector lanes.
 
-use bytemuck::{cast_slice, cast_slice_mut};
+use std::marker::PhantomData;
+use std::ops::{Deref, Range};
+
+use bytemuck::{Pod, cast_slice, cast_slice_mut, fill_zeroes};
 use pulp::Simd;
+
+const FLOATS_PER_LINE: usize = 16;
 
 /// Runs inlined `work` with the instructions of this vector type enabled.
 #[inline(always)]
@@ -62,3 +67,46 @@ pub trait Packs: Simd {
 }
 
 impl<S: Simd> Packs for S {}
+
+/// Scratch space that starts on a cache line. `pulp` aligns its vectors only as single floats, so in
+/// a plain `Vec` most of them would lie across two lines.
+pub struct Aligned<T> {
+    floats: Vec<f32>,
+    used: Range<usize>,
+    item: PhantomData<T>,
+}
+
+impl<T> Default for Aligned<T> {
+    fn default() -> Self {
+        Self { floats: Vec::new(), used: 0..0, item: PhantomData }
+    }
+}
+
+impl<T: Pod> Aligned<T> {
+    /// Makes it this long, with whatever values it held.
+    #[inline(always)]
+    pub fn sized(&mut self, len: usize) -> &mut [T] {
+        let n_floats = len * size_of::<T>() / size_of::<f32>();
+        self.floats.resize(self.floats.len().max(n_floats + FLOATS_PER_LINE), 0.0);
+        let start =
+            (self.floats.as_ptr().addr() / size_of::<f32>()).wrapping_neg() % FLOATS_PER_LINE;
+        self.used = start..start + n_floats;
+        cast_slice_mut(&mut self.floats[self.used.clone()])
+    }
+
+    #[inline(always)]
+    pub fn zeros(&mut self, len: usize) -> &mut [T] {
+        let items = self.sized(len);
+        fill_zeroes(items);
+        items
+    }
+}
+
+impl<T: Pod> Deref for Aligned<T> {
+    type Target = [T];
+
+    #[inline(always)]
+    fn deref(&self) -> &[T] {
+        cast_slice(&self.floats[self.used.clone()])
+    }
+}

@@ -6,7 +6,7 @@ use bytemuck::{cast_slice, cast_slice_mut};
 use pulp::Simd;
 
 use super::kernel::{SampleTile, outer_product};
-use super::lanes::{Pack, Packs, vectorized};
+use super::lanes::{Aligned, Pack, Packs, vectorized};
 use super::layer::{MAX_PARENTS, Node, Operands};
 use super::squares;
 use crate::error::Result;
@@ -26,23 +26,27 @@ pub struct Gradients<'a> {
 pub struct NodeScratch<'a, S: Simd> {
     simd: S,
     operands: Operands<'a>,
-    table: Vec<f32>,
+    table: Aligned<f32>,
     sides: [Side<S>; 2],
-    output: Vec<Pack<S>>,
-    scratch: Vec<Pack<S>>,
-    d_parents: Vec<Pack<S>>,
+    output: Aligned<Pack<S>>,
+    scratch: Aligned<Pack<S>>,
+    d_parents: Aligned<Pack<S>>,
 }
 
 /// Up to two parents, and their outer product.
 struct Side<S: Simd> {
-    factors: Vec<Pack<S>>,
-    product: Vec<Pack<S>>,
-    d_product: Vec<Pack<S>>,
+    factors: Aligned<Pack<S>>,
+    product: Aligned<Pack<S>>,
+    d_product: Aligned<Pack<S>>,
 }
 
 impl<'a, S: Simd> NodeScratch<'a, S> {
     pub fn new(simd: S, operands: Operands<'a>) -> Self {
-        let side = || Side { factors: Vec::new(), product: Vec::new(), d_product: Vec::new() };
+        let side = || Side {
+            factors: Aligned::default(),
+            product: Aligned::default(),
+            d_product: Aligned::default(),
+        };
         let (table, output, scratch, d_parents) = Default::default();
         Self { simd, operands, table, sides: [side(), side()], output, scratch, d_parents }
     }
@@ -56,7 +60,7 @@ impl<'a, S: Simd> NodeScratch<'a, S> {
             let width = samples.len().div_ceil(S::SAMPLES);
             load_sides(simd, operands, node, &samples, &mut self.sides);
             let [left, right] = self.sides.each_ref().map(|side| &side.product[..]);
-            let sums = zeros(simd, &mut self.output, n_out * width);
+            let sums = self.output.zeros(n_out * width);
             vectorized(
                 simd,
                 #[inline(always)]
@@ -77,8 +81,7 @@ impl<'a, S: Simd> NodeScratch<'a, S> {
             operands.run.check()?;
             let width = samples.len().div_ceil(S::SAMPLES);
             load_sides(simd, operands, node, &samples, &mut self.sides);
-            self.output.resize(n_out * width, simd.splat(0.0));
-            load::<S>(d.output, &samples, operands.n_samples, &mut self.output);
+            load::<S>(d.output, &samples, operands.n_samples, self.output.sized(n_out * width));
             let [left, right] = &mut self.sides;
             let tile =
                 SampleTile { simd, width, n_out, left: &left.product, right: &right.product };
@@ -88,15 +91,15 @@ impl<'a, S: Simd> NodeScratch<'a, S> {
                 || tile.add_table_gradient(&self.output, &mut self.scratch, d.weights),
             );
             let Some(table) = table else { continue };
-            let d_left = zeros(simd, &mut left.d_product, tile.left.len());
-            let d_right = zeros(simd, &mut right.d_product, tile.right.len());
+            let d_left = left.d_product.zeros(tile.left.len());
+            let d_right = right.d_product.zeros(tile.right.len());
             vectorized(
                 simd,
                 #[inline(always)]
                 || tile.add_side_gradients(table, &self.output, d_left, d_right),
             );
             let len = operands.layer.states_in * width;
-            let d_parents = zeros(simd, &mut self.d_parents, node.parents.len() * len);
+            let d_parents = self.d_parents.zeros(node.parents.len() * len);
             vectorized(
                 simd,
                 #[inline(always)]
@@ -123,16 +126,16 @@ fn table_of<'a>(
     simd: impl Simd,
     operands: Operands,
     weights: &'a [f32],
-    buffer: &'a mut Vec<f32>,
+    buffer: &'a mut Aligned<f32>,
 ) -> &'a [f32] {
     let Some(length) = operands.layer.squared_fibre else { return weights };
-    buffer.resize(weights.len(), 0.0);
+    let table = buffer.sized(weights.len());
     vectorized(
         simd,
         #[inline(always)]
-        || squares::square(simd, length, weights, buffer),
+        || squares::square(simd, length, weights, table),
     );
-    buffer
+    table
 }
 
 fn halves(node: &Node) -> [&[usize]; 2] {
@@ -159,19 +162,19 @@ fn load_sides<S: Simd>(
         load::<S>(&operands.inputs[parent * len..][..len], samples, operands.n_samples, rows);
     };
     for (side, parents) in sides.iter_mut().zip(halves(node)) {
-        side.product.resize(n_states.pow(parents.len() as u32) * width, simd.splat(0.0));
+        let product = side.product.sized(n_states.pow(parents.len() as u32) * width);
         match *parents {
-            [] => side.product.fill(simd.splat(1.0)),
-            [only] => load_parent(only, &mut side.product),
+            [] => product.fill(simd.splat(1.0)),
+            [only] => load_parent(only, product),
             [first, second, ..] => {
-                side.factors.resize(2 * n_states * width, simd.splat(0.0));
-                let (a, b) = side.factors.split_at_mut(n_states * width);
+                let (a, b) =
+                    side.factors.sized(2 * n_states * width).split_at_mut(n_states * width);
                 load_parent(first, a);
                 load_parent(second, b);
                 vectorized(
                     simd,
                     #[inline(always)]
-                    || outer_product(simd, a, b, width, &mut side.product),
+                    || outer_product(simd, a, b, width, product),
                 );
             }
         }
@@ -193,7 +196,7 @@ fn share_among_parents<S: Simd>(
         match *parents {
             [] => {}
             [only] => {
-                for (sum, &term) in d_parents[start(only)..].iter_mut().zip(&side.d_product) {
+                for (sum, &term) in d_parents[start(only)..].iter_mut().zip(&*side.d_product) {
                     *sum = simd.plus(*sum, term);
                 }
             }
@@ -212,12 +215,6 @@ fn share_among_parents<S: Simd>(
             }
         }
     }
-}
-
-fn zeros<S: Simd>(simd: S, buffer: &mut Vec<Pack<S>>, len: usize) -> &mut [Pack<S>] {
-    buffer.clear();
-    buffer.resize(len, simd.splat(0.0));
-    buffer
 }
 
 /// Whether a tile is laid out as the batch is.
