@@ -31,7 +31,8 @@ const SHORT_ORDER: usize = 3;
 pub enum Method {
     /// Exhaustive up to 26 variables. Above that, the best of varying searches at order 3 and at
     /// the given order, which by default is 4 where that takes only seconds, and a few
-    /// of the moves of [`Method::Thorough`].
+    /// of the moves of [`Method::Thorough`]. Under [`Prior::Sparse`] those always include a search
+    /// for parities of any order that hold on nearly all rows.
     ///
     /// This and [`Method::Thorough`] first set aside the operators that equal columns, or under the
     /// uniform prior few rows, make constant. That often proves the result optimal.

@@ -10,11 +10,11 @@ mod decoding;
 use rand::{Rng as _, SeedableRng};
 
 use self::blocks::Dependence;
-use super::Scored;
 use super::pass::Candidates;
 use super::rebased::RebasedData;
 use super::scan::PreviousPass;
 use super::searcher::Searcher;
+use super::{Prior, Scored};
 use crate::error::Result;
 use crate::math::random::Rng;
 
@@ -29,6 +29,11 @@ const MAX_TASKS_PER_TURN: f64 = 256.0;
 const TURNS_PER_BUDGET: f64 = 48.0;
 /// Smaller gains, in nats over all rows, are what any move finds in noise.
 const REAL_GAIN: f64 = 20.0;
+/// The turns of decoding that the sparse prior gets on any budget while they pay, and their tasks.
+const FREE_TURNS: usize = 4;
+const FREE_TASKS: usize = 4;
+/// With more variables, a walk is too slow to be worth repeating.
+const MOST_DECODED_IN_TURNS: usize = 256;
 
 #[derive(Clone, Copy, PartialEq)]
 enum SearchMove {
@@ -71,11 +76,21 @@ fn improve<const L: usize>(
     let mut improver = Improver {
         end: searcher.spent + budget,
         budget,
-        n_tasks: n_tasks as usize,
+        n_tasks: FREE_TASKS,
         rng: Rng::seed_from_u64(seed),
         dependences: Vec::new(),
         searcher,
     };
+    // A long parity of fair columns shows in no shorter operator, and would be reported as noise.
+    if improver.searcher.rows.ranking.prior() == Prior::Sparse {
+        for _ in 0..FREE_TURNS {
+            if improver.turn(SearchMove::Decoding)? <= REAL_GAIN {
+                break;
+            }
+        }
+    }
+    (improver.end, improver.n_tasks) = (improver.searcher.spent + budget, n_tasks as usize);
+    let is_wide = improver.searcher.columns.len() > MOST_DECODED_IN_TURNS;
     // Each order is scanned in the columns and then in the elements, if the budget allows.
     let mut scans = (order + 1..=improver.searcher.columns.len())
         .flat_map(|order| [(order, true), (order, false)]);
@@ -84,6 +99,9 @@ fn improve<const L: usize>(
         for each in
             [SearchMove::BlocksOfColumns, SearchMove::Decoding, SearchMove::BlocksOfElements]
         {
+            if each == SearchMove::Decoding && is_wide {
+                continue;
+            }
             // A move goes on for as long as it pays.
             while improver.can_afford(TASK_WORK) && improver.turn(each)? > REAL_GAIN {}
         }
@@ -124,9 +142,6 @@ impl<const L: usize> Improver<'_, '_, L> {
     /// Runs one move's tasks side by side, and returns the gain.
     fn turn(&mut self, each: SearchMove) -> Result<f64> {
         let (rows, run, before) = (self.searcher.rows, self.searcher.run, self.log_posterior());
-        if each == SearchMove::Decoding && self.searcher.columns.len() > decoding::MOST_VARIABLES {
-            return Ok(0.0);
-        }
         run.begin("thorough search", self.budget);
         run.advance(self.searcher.spent + self.budget - self.end);
         let rebased =
@@ -145,6 +160,7 @@ impl<const L: usize> Improver<'_, '_, L> {
 
         let findings = self.searcher.pooled_findings();
         let seeds: Vec<_> = (0..self.n_tasks).map(|_| self.rng.next_u64()).collect();
+        let work = TASK_WORK.max(decoding::min_work::<L>(rebased.variables.len()));
         let alone = run.narrowed(1).muted();
         // Whole nanoseconds add up alike in any order.
         let costs = run.for_each_with(
@@ -157,7 +173,7 @@ impl<const L: usize> Improver<'_, '_, L> {
                     Some(dependence) => {
                         blocks::transform(&rebased, dependence, rng, &findings, &alone)?
                     }
-                    None => decoding::walk(&rebased, &tiles, TASK_WORK, rng, &findings, &alone)?,
+                    None => decoding::walk(&rebased, &tiles, work, rng, &findings, &alone)?,
                 } as u64;
                 Ok(())
             },
