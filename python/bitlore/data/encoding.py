@@ -123,9 +123,8 @@ def learn_coding(data: Dataset, n_states: int) -> Coding:
     strays = [{*own} - {*kept} for own, kept in zip(columns, coding, strict=True)]
     if fault := data.describe_first(strays):
         n_most = max(data.cardinalities)
-        hint = f"; if {n_most} are right, best_mcm takes n_states (--n-states)" * (
-            n_states < n_most < 256
-        )
+        advice = "best_mcm takes any number by default, and a basis a prime n_states (--n-states)"
+        hint = f"; if {n_most} are right, {advice}" * (n_states < n_most < 256)
         raise InputError(f"{fault}, but the states of a column are {n_states} values{hint}")
     return coding
 
