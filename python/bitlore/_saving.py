@@ -2,7 +2,10 @@
 
 import io
 import json
+import sys
 import zipfile
+from datetime import date, datetime, time
+from decimal import Decimal
 from importlib import import_module
 from typing import IO, Any, Self
 
@@ -14,6 +17,8 @@ from bitlore._base.files import PathLike, write_bytes
 FORMAT_VERSION = 2
 SIGNATURE = b"PK\x03\x04"
 _DOCUMENT = "bitlore.json"
+# Values that a table's cells may hold. A datetime is also a date, so it comes first.
+_TIMES: dict[str, type[date | time]] = {"$datetime": datetime, "$date": date, "$time": time}
 
 
 class Saved:
@@ -57,11 +62,31 @@ def to_bytes(saved: Saved) -> bytes:
                 return {"$array": name}
             if isinstance(value, np.generic):
                 return value.item()
-            raise InputError(f"cannot save a value of type {type(value).__name__}")
+            return _encode_cell(value)
 
         document = json.dumps({"format": FORMAT_VERSION, "object": saved}, default=encode)
         archive.writestr(zipfile.ZipInfo(_DOCUMENT), document)
     return buffer.getvalue()
+
+
+def _encode_cell(value: Any) -> dict[str, Any]:
+    for key, kind in _TIMES.items():
+        if isinstance(value, kind):
+            return {key: value.isoformat()}
+    if isinstance(value, Decimal):
+        return {"$decimal": str(value)}
+    # The bins that pandas.cut gives.
+    if isinstance(value, getattr(sys.modules.get("pandas"), "Interval", ())):
+        return {"$interval": [value.left, value.right, value.closed]}
+    raise InputError(f"cannot save a value of type {type(value).__name__}")
+
+
+def _decode_cell(value: dict[str, Any]) -> Any:
+    for key in _TIMES.keys() & value.keys():
+        return _TIMES[key].fromisoformat(value[key])
+    if "$interval" in value:
+        return import_module("pandas").Interval(*value["$interval"])
+    return Decimal(value["$decimal"]) if "$decimal" in value else value
 
 
 def from_bytes(content: bytes) -> Any:
@@ -90,7 +115,7 @@ def _read_archive(archive: zipfile.ZipFile) -> Any:
             if not (isinstance(kind, type) and issubclass(kind, Saved)):
                 raise InputError(f"this bitlore has no {value['$kind']!r}; upgrade it")
             return kind._from_state(value["state"])
-        return value
+        return _decode_cell(value)
 
     version = json.load(open_member(_DOCUMENT))["format"]
     if version > FORMAT_VERSION:
