@@ -3,6 +3,8 @@
 import itertools
 import math
 import pickle
+from datetime import date, time
+from decimal import Decimal
 
 import bitlore
 import numpy as np
@@ -100,6 +102,41 @@ def test_arrays_and_files_come_back_in_their_own_values(X, survey, tmp_path):
     data = bitlore.read_data(tmp_path / "survey.csv")
     filled = best_mcm(data).impute(data)
     assert np.asarray(filled).tolist() == best_mcm(survey).impute(survey).to_numpy().tolist()
+
+
+@pytest.mark.parametrize("kind", ["masked", "pandas", "polars", "pyarrow"])
+def test_imputing_widens_a_type_that_cannot_hold_the_filling(kind):
+    if kind == "masked":
+        rows = np.ma.array([[1], [0]], mask=[[0], [1]])
+    elif kind == "pandas":
+        rows = pd.DataFrame({"dose": [1, None]}, dtype="Int64")
+    else:
+        library = pytest.importorskip(kind)
+        rows = (library.table if kind == "pyarrow" else library.DataFrame)({"dose": [1, None]})
+    filled = best_mcm([[1], [1.5], [1.5]]).impute(rows)
+    assert np.asarray(filled).tolist() == [[1], [1.5]]
+
+
+def test_words_fill_an_array_of_nothing_but_gaps():
+    assert best_mcm([["a", 2]]).impute(np.full((1, 2), np.nan)).tolist() == [["a", 2]]
+
+
+def test_bins_dates_and_decimals_are_saved():
+    frame = pd.DataFrame(
+        {
+            "age": pd.cut([20, 30, 70], [0, 40, np.inf]),
+            "wave": pd.to_datetime(["2020-01-01", "2021-06-01", None], utc=True),
+            "day": [date(2020, 1, day) for day in (1, 2, 3)],
+            "hour": [time(hour) for hour in (8, 8, 9)],
+            "fee": list(map(Decimal, ["0.10", "0.10", "2"])),
+        }
+    )
+    model = best_mcm(frame)
+    loaded = pickle.loads(pickle.dumps(model))
+    assert loaded.variables.states == model.variables.states
+    assert np.array_equal(loaded.log_prob(frame), model.log_prob(frame))
+    assert loaded.impute(frame).equals(model.impute(frame))
+    assert np.isfinite(model.log_prob(loaded.sample(20, 0))).all()
 
 
 def test_a_gap_may_be_an_answer():

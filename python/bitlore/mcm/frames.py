@@ -1,6 +1,8 @@
 """Giving rows back in the user's own values and kind of table."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import partial
 from importlib import import_module
 from typing import Any
 
@@ -56,6 +58,7 @@ def filled_copy(X: Table, data: Dataset, fillings: Fillings) -> Table:
             return X.copy()
         array = np.array(X.toarray() if data.is_sparse else as_array(X))
         for column, (rows, values) in fillings.items():
+            array = array.astype(_wide_enough(array.dtype, values), copy=False)
             array[rows, column] = values
         return array
     X = X.copy() if kind == "pandas" else X.clone() if kind == "polars" else X
@@ -64,17 +67,30 @@ def filled_copy(X: Table, data: Dataset, fillings: Fillings) -> Table:
             X.isetitem(column, _filled_series(X.iloc[:, column], rows, values))
         elif kind == "polars":
             old = X.to_series(column)
+            make = partial(type(old), old.name, strict=False)
+            is_typed = old.null_count() < len(old) and _holds(make, old.dtype, values)
             cells = _replaced(old.to_list(), rows, values)
-            is_typed = old.null_count() < len(old)
-            X.replace_column(
-                column, type(old)(old.name, cells, old.dtype if is_typed else None, strict=False)
-            )
+            X.replace_column(column, make(cells, old.dtype if is_typed else None))
         else:
-            old = X.column(column)
-            cells = _replaced(old.to_pylist(), rows, values)
-            new = import_module(kind).array(cells, old.type if old.null_count < len(old) else None)
+            old, make = X.column(column), import_module(kind).array
+            is_typed = old.null_count < len(old) and _holds(make, old.type, values)
+            new = make(_replaced(old.to_pylist(), rows, values), old.type if is_typed else None)
             X = X.set_column(column, X.column_names[column], new)
     return X
+
+
+def _holds(make: Callable[..., Any], dtype: Any, values: list[Any]) -> bool:
+    """Whether a column of this type keeps the values, which come from the table that was fitted."""
+    distinct = list(dict.fromkeys(values))
+    with suppress(TypeError, ValueError, OverflowError):
+        made = make(distinct, dtype)
+        return bool((made.tolist() if hasattr(made, "tolist") else made.to_list()) == distinct)
+    return False
+
+
+def _wide_enough(dtype: np.dtype[Any], values: list[Any]) -> np.dtype[Any]:
+    choices = [dtype, np.dtype(float)] if dtype.kind in "biuf" else [dtype]
+    return next((own for own in choices if _holds(np.array, own, values)), np.dtype(object))
 
 
 def _replaced(cells: list[Any], rows: NDArray[np.intp], values: Sequence[Any]) -> list[Any]:
@@ -91,6 +107,8 @@ def _filled_series(series: Any, rows: NDArray[np.intp], values: list[Any]) -> An
         series = series.cat.add_categories(
             [*dict.fromkeys(values).keys() - {*series.cat.categories}]
         )
+    elif series.dtype != object and not _holds(import_module("pandas").array, series.dtype, values):
+        return _filled_series(series.astype(object), rows, values).infer_objects()
     series = series.copy()
     series.iloc[rows] = values
     return series
