@@ -60,6 +60,27 @@ def test_planted_groups_and_parities_come_back(share_missing):
     assert best_mcm(rows).groups == (*groups, (30, 31, 32, 33))
 
 
+@pytest.mark.parametrize(("n_columns", "share_failing"), [(30, 0.1), (60, 0.05), (460, 0)])
+def test_long_parities_come_back(n_columns, share_failing):
+    rng = np.random.default_rng(2)
+    rows = rng.integers(2, size=(1000, n_columns), dtype=np.uint8)
+    groups = [sorted(own.tolist()) for own in np.split(rng.permutation(n_columns)[:19], [5, 11])]
+    for first, *others in groups:
+        rows[:, first] = (rows[:, others].sum(1) + (rng.random(1000) < share_failing)) % 2
+    assert best_mcm(rows).groups == tuple(sorted(map(tuple, groups)))
+
+
+def test_heavy_respondents_with_rare_answers_make_no_group():
+    rng = np.random.default_rng(3)
+    rows, weights = rng.random((2000, 12)) < 0.02, np.ones(2000)
+    rows[:, 5] = rows[:, 4]
+    rows[0], weights[0] = np.arange(12) < 2, 30
+    model = best_mcm(rows, survey_weights=weights)
+    assert (0, 1) in best_mcm(rows, weights=weights, n_rows=model.n_rows).groups
+    assert model.groups == ((4, 5),)
+    assert model.n_rows == pytest.approx(weights.sum() ** 2 / np.square(weights).sum())
+
+
 def test_the_prior_and_the_gains_follow_their_definitions(X):
     model = best_mcm(X)
     costs = [math.log(math.comb(5, 2) * k * (k - 1)) + 3 for k in (2, 4)]

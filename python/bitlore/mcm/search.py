@@ -4,7 +4,7 @@ import math
 import warnings
 from collections.abc import Iterable
 from contextvars import ContextVar
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -28,6 +28,8 @@ from bitlore.mcm.weights import Weights, weighted_rows, whole
 METHODS = ("auto", "exact", "greedy")
 BASES = ("auto", "original", "best")
 MISSING = ("ignore", "state")
+# A group must hold even if no row with a survey weight counts as more rows than this.
+_MOST_PER_RESPONDENT = 2
 
 # Set in the threads that search a table again, whose remarks were made by the first search.
 is_repeat = ContextVar("is_repeat", default=False)
@@ -90,7 +92,14 @@ def best_mcm(
         basis = initial.basis
     job = _Job.of(*rows, basis, n_states, prior, missing, n_threads, progress)
     start = None if initial is None else job.start(initial)
-    return job.run(start, (method, effort, may_change), kind_of(X))
+    search, kind = (method, effort, may_change), kind_of(X)
+    model = job.run(start, search, kind)
+    is_survey = survey_weights is not None and n_rows is None and prior == "sparse"
+    # One heavy row with two rare answers would pass for several rows that agree.
+    trimmed = job.trimmed() if is_survey and model.groups else None
+    if trimmed and trimmed.refit(model).gains.min() <= 0:
+        model = job.refit(trimmed.run(start, search, kind))
+    return _remarked(model)
 
 
 def fit_mcm(
@@ -115,7 +124,13 @@ def fit_mcm(
         raise InputError("given components need a given basis: 'original', 'best' or a Basis")
     rows = weighted_rows(_parsed(X), weights, survey_weights, n_rows)
     job = _Job.of(*rows, basis, n_states, prior, missing, n_threads, False)
-    return job.run(job.partition(components, may_leave_out=False), None, kind_of(X))
+    return _remarked(job.run(job.partition(components, may_leave_out=False), None, kind_of(X)))
+
+
+def _remarked(model: MCM) -> MCM:
+    for note in () if is_repeat.get() else model.notes:
+        warnings.warn(note, InputWarning, stacklevel=3)
+    return model
 
 
 def _parsed(X: Table) -> Dataset:
@@ -211,6 +226,19 @@ class _Job:
             initial.named_groups if is_reordered else initial.groups, may_leave_out=True
         )
 
+    def trimmed(self) -> "_Job | None":
+        """The same job with its heaviest rows made lighter, if it has any."""
+        if self.weights is None or self.weights.max() <= _MOST_PER_RESPONDENT:
+            return None
+        return replace(self, weights=np.minimum(self.weights, _MOST_PER_RESPONDENT))
+
+    def refit(self, model: MCM) -> MCM:
+        """A model's basis and components, fitted to these rows."""
+        job = replace(self, basis=model.basis) if model._linear and not self.basis else self
+        fitted = job.run(list(map(list, model.components)), None, model._kind)
+        fitted.notes = model.notes
+        return fitted
+
     def _fit(
         self,
         components: list[list[int]] | None,
@@ -249,8 +277,6 @@ class _Job:
                 f"{len(variables):,} columns are over the limit of {MOST_IN_BASIS:,} for a basis, "
                 "so the search kept the original columns"
             )
-        for note in () if is_repeat.get() else notes:
-            warnings.warn(note, InputWarning, stacklevel=3)
         return MCM(
             variables,
             basis,
