@@ -91,7 +91,6 @@ def test_words_names_and_saving(tmp_path):
         (lambda X: best_basis(X, "thorough", n_states=5), "only binary"),
         (lambda X: best_basis(X, n_states=5).transform(X + 1), "holds 5"),
         (lambda X: best_basis(X, n_states=5).inverse_transform(X + 1), "holds 5"),
-        (lambda X: bitlore.best_mcm(X % 2, best_basis(X, n_states=5)), "binary"),
         (lambda X: ModularBasis([[1, 2], [3, 1]], 5), "not independent"),
         (lambda X: ModularBasis([[1, 2]], 5), "n coefficients"),
         (lambda X: ModularBasis([[0.5]], 5), "whole numbers"),

@@ -49,7 +49,9 @@ class Changes:
             self._streams.append((target, buffer := io.BytesIO()))
             yield buffer
             return
-        final = Path(os.path.realpath(path)) if is_taken and path.is_symlink() else folder / path.name
+        final = (
+            Path(os.path.realpath(path)) if is_taken and path.is_symlink() else folder / path.name
+        )
         is_replaced = is_taken and not self.elsewhere and final.exists()
         if is_replaced:
             check_replaceable(path)
@@ -102,7 +104,9 @@ class Changes:
         return []
 
     def _stale(self) -> list[Path]:
-        found = {self._resolved(path.parent) / path.name for find in self.finders for path in find()}
+        found = {
+            self._resolved(path.parent) / path.name for find in self.finders for path in find()
+        }
         record = ledger.current() or ledger.Ledger()
         stale = [
             p for p in sorted(found - {*self.staged}) if p.is_file() and not record.is_input(p)
