@@ -76,7 +76,7 @@ def _encode_cell(value: Any) -> dict[str, Any]:
     if isinstance(value, Decimal):
         return {"$decimal": str(value)}
     # The bins that pandas.cut gives.
-    if isinstance(value, getattr(sys.modules.get("pandas"), "Interval", ())):
+    if (pandas := sys.modules.get("pandas")) and isinstance(value, pandas.Interval):
         return {"$interval": [value.left, value.right, value.closed]}
     raise InputError(f"cannot save a value of type {type(value).__name__}")
 

@@ -67,7 +67,8 @@ def filled_copy(X: Table, data: Dataset, fillings: Fillings) -> Table:
             X.isetitem(column, _filled_series(X.iloc[:, column], rows, values))
         elif kind == "polars":
             old = X.to_series(column)
-            make = partial(type(old), old.name, strict=False)
+            series: Any = type(old)
+            make = partial(series, old.name, strict=False)
             is_typed = old.null_count() < len(old) and _holds(make, old.dtype, values)
             cells = _replaced(old.to_list(), rows, values)
             X.replace_column(column, make(cells, old.dtype if is_typed else None))
