@@ -73,10 +73,10 @@ def test_long_parities_come_back(n_columns, share_failing):
 def test_heavy_respondents_with_rare_answers_make_no_group():
     rng = np.random.default_rng(3)
     rows, weights = rng.random((2000, 12)) < 0.02, np.ones(2000)
-    rows[:, 5] = rows[:, 4]
     rows[0], weights[0] = np.arange(12) < 2, 30
+    rows[:, 4:6] = rng.random((2000, 1)) < 0.5
     model = best_mcm(rows, survey_weights=weights)
-    assert (0, 1) in best_mcm(rows, weights=weights, n_rows=model.n_rows).groups
+    assert best_mcm(rows, weights=weights, n_rows=model.n_rows).groups[0][:2] == (0, 1)
     assert model.groups == ((4, 5),)
     assert model.n_rows == pytest.approx(weights.sum() ** 2 / np.square(weights).sum())
 

@@ -28,7 +28,7 @@ from bitlore.mcm.weights import Weights, weighted_rows, whole
 METHODS = ("auto", "exact", "greedy")
 BASES = ("auto", "original", "best")
 MISSING = ("ignore", "state")
-# A group must hold even if no row with a survey weight counts as more rows than this.
+# Survey weights are trimmed to this many rows for a second search.
 _MOST_PER_RESPONDENT = 2
 
 # Set in the threads that search a table again, whose remarks were made by the first search.
@@ -95,10 +95,11 @@ def best_mcm(
     search, kind = (method, effort, may_change), kind_of(X)
     model = job.run(start, search, kind)
     is_survey = survey_weights is not None and n_rows is None and prior == "sparse"
-    # One heavy row with two rare answers would pass for several rows that agree.
-    trimmed = job.trimmed() if is_survey and model.groups else None
-    if trimmed and trimmed.refit(model).gains.min() <= 0:
-        model = job.refit(trimmed.run(start, search, kind))
+    # One heavy row passes for several rows that agree, while trimming it biases the sample. Either
+    # tends to add false structure, so the simpler result is the safer.
+    if is_survey and model.groups and (trimmed := job.trimmed()):
+        other = trimmed.run(start, search, kind)
+        model = job.refit(other) if other.log_prior > model.log_prior + 1e-9 else model
     return _remarked(model)
 
 
