@@ -14,12 +14,13 @@ demo: $(VENV)/.built-local
 	$(BIN)/bitlore demo
 
 # Compiling the core as one unit takes a third less work than in many. The examples in the
-# documentation are too small to repay optimising the core a second time.
+# documentation are too small to repay optimising the core a second time. Without bytecode, each
+# process that a test starts would compile torch and scikit-learn again.
 test: CARGO_TEST := CARGO_INCREMENTAL=0 CARGO_PROFILE_DEV_CODEGEN_UNITS=1 cargo test --locked -p bitlore
 test: $(VENV)/.built-local $(VENV)/.dev
 	$(CARGO_TEST) --lib
 	$(CARGO_TEST) --doc --profile dev
-	OMP_WAIT_POLICY=passive $(BIN)/pytest
+	OMP_WAIT_POLICY=passive PYTHONDONTWRITEBYTECODE= $(BIN)/pytest
 
 lint: $(VENV)/.built-local $(VENV)/.dev
 	cargo fmt --all --check

@@ -25,7 +25,7 @@ class Run(NamedTuple):
 RUNS = {
     "one-epoch": Run({"epochs": 1}, 87),
     "one-epoch-unmasked": Run({"epochs": 1, "masking": 0.0}, 87),
-    "default": Run({}, 89, 85),
+    "default": Run({}, 90.4, 85),
     "long": Run({"epochs": 45, "chi": (6, 8), "validation_fraction": 0.02}, 90.5),
     **{name: Run(parameters) for name, parameters in PRESETS.items()},
 }

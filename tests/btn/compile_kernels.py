@@ -68,7 +68,9 @@ def main():
         for kernel in compiled(layer, is_inner, architecture, BTNClassifier().batch_size):
             registers, spilled = resources(kernel)
             if spilled or "-v" in sys.argv:
-                print(f"sm_{architecture} {kernel.name} {layer.wiring.kind}: {registers=}, {spilled=}")
+                print(
+                    f"sm_{architecture} {kernel.name} {layer.wiring.kind}: {registers=}, {spilled=}"
+                )
             n_spilling += spilled > 0
     # Triton makes a constant of an argument that is 1.
     compiled(*layers[0], ARCHITECTURES[0], 1)

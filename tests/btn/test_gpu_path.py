@@ -42,7 +42,12 @@ def outputs_and_gradients(layer, x):
         (lambda: btn.btn1(3, 2, (2, 3), 10, init="randn").layers, 5),
         (lambda: btn.btn1(2, 2, (3, 3), 3, init="randn", edges="copy").layers, 70),
         (lambda: btn.btn2(4, 16, (2, 3), 2, init="randn", edges="copy").layers, 3),
-        (lambda: btn.tree(4, 7, 5, 3, init="randn", table_map="softmax").layers, 1),
+        (
+            lambda: (
+                btn.tree(4, 7, 5, 3, init="randn", table_map="softmax", categories={0: 5}).layers
+            ),
+            1,
+        ),
         (lambda: [btn.Pool2x2((2, 2), 8, 8, init="randn")], 2),
         (lambda: [btn.PoolRows((2, 1), 2, 3, channels_in=2, channels_out=2)], 4),
     ],
