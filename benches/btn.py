@@ -10,6 +10,7 @@ import math
 import multiprocessing
 import os
 import sys
+import warnings
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
@@ -181,6 +182,8 @@ def compare(case: Case, options: argparse.Namespace) -> None:
 
 
 def time_epoch(options: argparse.Namespace) -> None:
+    # The labels are noise.
+    warnings.simplefilter("ignore", bitlore.InputWarning)
     rng = np.random.default_rng(0)
     X, y = rng.integers(256, size=(60_000, 28, 28), dtype=np.uint8), rng.integers(10, size=60_000)
     classifier = bitlore.BTNClassifier(

@@ -176,7 +176,8 @@ def measure(job: Callable[[], object] | str) -> Usage:
 def main() -> None:
     parser = ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=GROUPS, nargs="+", default=GROUPS)
-    warnings.simplefilter("ignore", bitlore.MixingWarning)
+    for kind in (bitlore.InputWarning, bitlore.MixingWarning):
+        warnings.simplefilter("ignore", kind)
     print(f"{'':<40}", *(f"{f'{name}: {n_rows:,} rows':>26}" for name, n_rows in SIZES.items()))
     home = Path.cwd()
     for group in parser.parse_args().only:
