@@ -160,3 +160,16 @@ def test_a_stopped_run_keeps_its_finished_rows(name, batch):
     rows, messages = batch(*words)
     assert rows[:3] == printed
     assert "(3 from an earlier run)" in messages
+
+
+def test_each_trained_network_has_its_own_notes_once(batch):
+    pytest.importorskip("torch")
+    names = {"a.csv": 20, "b.csv": 24, "c.csv": 28}
+    for name, n_rows in names.items():
+        rows = (f"{7001 + row},1,{row % 2}\n" for row in range(n_rows))
+        Path(name).write_text("".join(["id,x,label\n", *rows]))
+    rows, _ = batch("btn", "train", *names, "--epochs", "3", "--threads", "3")
+    for row, n_rows in zip(rows, names.values(), strict=True):
+        assert sum("was left out" in note for note in row["notes"]) == 1
+        [complaint] = [note for note in row["notes"] if "commonest class" in note]
+        assert f"on {n_rows} training rows" in complaint

@@ -1,6 +1,5 @@
 """Columns of categories: which they are, and the state that each of their values gets."""
 
-import warnings
 from collections import Counter
 from collections.abc import Collection, Sequence
 from typing import Any, TypeAlias
@@ -8,7 +7,8 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from bitlore._base.errors import InputError, InputWarning
+from bitlore._base.errors import InputError
+from bitlore._base.remarks import remark
 from bitlore.btn.nn.features import MAX_STATES
 from bitlore.data.cells import parse, spell
 from bitlore.data.dataset import Dataset
@@ -59,7 +59,7 @@ def _commonest(data: Dataset, column: int, values: Sequence[Any]) -> list[str]:
             f"column {name} has {len(counts):,} categories, and all but the {MAX_STATES} commonest "
             "count as missing; group them, or drop the column if it only names the rows"
         )
-        warnings.warn(message, InputWarning, stacklevel=2)
+        remark(message)
     return sorted(counts, key=lambda text: (-counts[text], text))[:MAX_STATES]
 
 

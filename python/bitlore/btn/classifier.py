@@ -1,6 +1,5 @@
 """A Bayesian tensor network as a scikit-learn classifier."""
 
-import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from copy import copy
@@ -15,9 +14,10 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
 from bitlore._base.destinations import check_replaceable
-from bitlore._base.errors import InputError, InputWarning
+from bitlore._base.errors import InputError
 from bitlore._base.estimators import fitted_state
 from bitlore._base.files import PathLike, about, reading
+from bitlore._base.remarks import remark
 from bitlore._base.running import ProgressOption, reporting
 from bitlore._saving import Saved, from_bytes
 from bitlore.btn.arguments import draw_seed
@@ -177,7 +177,7 @@ class BTNClassifier(Saved, ClassifierMixin, BaseEstimator):  # type: ignore[misc
             verdict = verdict or trials.judge(model, task)
         self._adopt(replace(model, progress=None, digest=None))
         if complaint := verdict.complaint():
-            warnings.warn(complaint, InputWarning, stacklevel=2)
+            remark(complaint)
         return self
 
     def _first_model(self, inputs: Inputs, classes: NDArray[Any], truth: Truth) -> fitting.Model:

@@ -1,6 +1,5 @@
 """Train a Bayesian tensor network, or classify with one."""
 
-import warnings
 from argparse import SUPPRESS, Namespace
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -16,6 +15,7 @@ from bitlore._base.arguments import check_choice
 from bitlore._base.csv_text import csv_bytes
 from bitlore._base.destinations import check_folder, stream_of
 from bitlore._base.files import about, all_or_nothing, without_compression, write_bytes
+from bitlore._base.remarks import collecting
 from bitlore._base.text import share_text, table_lines
 from bitlore.cli import common, tables
 from bitlore.cli.confusion import confusion, confusion_lines, sparse_matrix
@@ -106,11 +106,8 @@ def files(options: Namespace) -> common.Files:
 def run(options: Namespace) -> Report:
     if options.action is not _train:
         return _predict(options)
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always", bitlore.InputWarning)
+    with collecting(options.notes):
         report: Report = _train(options)
-    for warning in caught:
-        common.note_on_success(options, str(warning.message))
     return report
 
 

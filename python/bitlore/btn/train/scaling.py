@@ -1,6 +1,5 @@
 """Bringing inputs into [0, 1], and refusing those that lie outside their range."""
 
-import warnings
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -10,7 +9,8 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from bitlore._base.arguments import positive_number
-from bitlore._base.errors import InputError, InputWarning
+from bitlore._base.errors import InputError
+from bitlore._base.remarks import remark
 from bitlore.btn.inputs import Inputs
 
 # Scalers such as scikit-learn's overshoot their range by rounding.
@@ -79,7 +79,7 @@ class Scaling:
                     f"these values lie in [0, 1], and are divided by {high:g} like those of "
                     "training; pass them in the units of training"
                 )
-                warnings.warn(message, InputWarning, stacklevel=2)
+                remark(message)
         if self.kind != "columns" and (least < -_SLACK or most > high * (1 + _SLACK)):
             inputs.refuse(
                 (values < -_SLACK) | (values > high * (1 + _SLACK)),
