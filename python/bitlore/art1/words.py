@@ -56,7 +56,7 @@ def without_gaps(data: Dataset, coding: Coding) -> Dataset:
     """A table for a network that learned from answers of yes and no, with a no in each gap."""
     if not coding or not any(isinstance(states[0], str) for states in coding):
         return data
-    data = data.parsed() if isinstance(data, Categories) else data
+    data = data.parsed()
     states = [(*own, known[0]) for own, known in zip(data.states, coding, strict=True)]
     codes = recode(data.codes, [range(len(own)) for own in states], "i4")
     filled = Dataset(codes, states, data.names)

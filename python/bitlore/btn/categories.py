@@ -7,11 +7,11 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from bitlore._base.errors import InputError
 from bitlore._base.remarks import remark
 from bitlore.btn.nn.features import MAX_STATES
 from bitlore.data.cells import parse, spell
 from bitlore.data.dataset import Dataset
+from bitlore.data.encoding import check_numbers
 
 # For each column of categories, their spellings, from the commonest to the rarest.
 Words: TypeAlias = dict[int, list[str]]
@@ -30,12 +30,7 @@ def encode_columns(
         # Among categories, a column that is empty here may hold words later.
         empty = [at for at, own in enumerate(columns) if chosen and {*own} <= {None}]
         known = {at: _commonest(data, at, columns[at]) for at in sorted({*chosen, *empty})}
-    strays = [
-        {s for s, v in zip(*pair, strict=True) if not isinstance(v, int | float | None)}
-        for pair in zip(data.states, columns, strict=True)
-    ]
-    if fault := data.describe_first([() if at in known else own for at, own in enumerate(strays)]):
-        raise InputError(f"{fault}, which is not a number such as 3 or 0.25")
+    check_numbers(data, columns, known)
     for at in known.keys() & range(len(columns)):
         columns[at] = _codes(data.states[at], columns[at], known[at])
     with np.errstate(over="ignore"):

@@ -152,6 +152,10 @@ class Dataset:
         frame = pd.DataFrame(dict(enumerate(map(series, self.codes.T, self.states))))
         return frame.set_axis(self.names, axis=1) if self.names else frame
 
+    def parsed(self) -> "Dataset":
+        """The table with numbers, truth values and gaps. Only `Categories` holds those as text."""
+        return self
+
     def split(self, column: Variable) -> tuple[Self, NDArray[Any]]:
         """The table without one column, such as the class, and that column's cells."""
         n_columns = self.shape[1]

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from numbers import Number
 from typing import Any, TypeAlias
@@ -25,7 +25,7 @@ Coding: TypeAlias = tuple[tuple[Any, ...], ...] | None
 
 BINARY_RULE = "binary data holds only 0 and 1, or only -1 and +1"
 # A table of measurements is refused by its first rows, before all its values are listed.
-_FIRST_ROWS = 2000
+FIRST_ROWS = 2000
 # A value that takes the place of a usual one in no more than this share of a column is a slip.
 _SLIPS = 0.01
 
@@ -82,13 +82,18 @@ def bits_above(data: Dataset, threshold: float, runner: _core.Runner) -> Rows:
 def as_numbers(data: Dataset) -> list[list[Any]]:
     """Each column's states as numbers, with None for a missing mark. A word is refused."""
     numbers = parse(data.states)
+    check_numbers(data, numbers)
+    return numbers
+
+
+def check_numbers(data: Dataset, values: States, skipped: Collection[int] = ()) -> None:
+    """Refuse the first cell whose state was not parsed as a number, outside the skipped columns."""
     words = [
         {state for state, n in zip(*pair, strict=True) if not isinstance(n, int | float | None)}
-        for pair in zip(data.states, numbers, strict=True)
+        for pair in zip(data.states, values, strict=True)
     ]
-    if fault := data.describe_first(words):
+    if fault := data.describe_first([() if at in skipped else own for at, own in enumerate(words)]):
         raise InputError(f"{fault}, which is not a number such as 3 or 0.25")
-    return numbers
 
 
 def learn_states(data: Dataset, n_states: int) -> tuple[NDArray[np.uint8], Coding]:
@@ -103,11 +108,11 @@ def learn_coding(data: Dataset, n_states: int) -> Coding:
     """Each column's `n_states` values. One that shows fewer gets those of a column like it."""
     if data.is_sparse:
         return None
-    if data.array is not None and len(data) > _FIRST_ROWS:
-        first = data.take_rows(slice(_FIRST_ROWS))
+    if data.array is not None and len(data) > FIRST_ROWS:
+        first = data.take_rows(slice(FIRST_ROWS))
         if max(first.cardinalities) > 2 * n_states:
             data = first
-    data = data.parsed() if isinstance(data, Categories) else data
+    data = data.parsed()
     plain = tuple(range(n_states))
     columns = [tuple(sorted(states, key=rank)) for states in data.states]
     values = tuple(sorted({state for states in columns for state in states}, key=rank))
@@ -156,7 +161,7 @@ def as_states(data: Dataset, coding: Coding, n_states: int) -> NDArray[np.uint8]
     """Whole numbers from 0 to `n_states` - 1, row after row."""
     if coding is None and (states := _plain_states(data, n_states)) is not None:
         return states
-    data = data.parsed() if isinstance(data, Categories) else data
+    data = data.parsed()
     known = coding or [range(n_states)] * data.shape[1]
     places = list(map(state_places, data.states, known))
     states = data.look_up(places, np.uint8, 255)

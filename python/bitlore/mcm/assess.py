@@ -19,7 +19,7 @@ from bitlore._base.cores import n_cores
 from bitlore._base.errors import InputError, InputWarning, LimitError
 from bitlore._base.memory import memory_limit, memory_share
 from bitlore._base.running import ProgressOption, reporting
-from bitlore.data.converting import Table
+from bitlore.data.converting import Table, as_dataset
 from bitlore.data.dataset import Dataset
 from bitlore.mcm.assessment import MCMAssessment
 from bitlore.mcm.frames import kind_of
@@ -33,7 +33,7 @@ from bitlore.mcm.resampling import (
     positions_in,
     split_trials,
 )
-from bitlore.mcm.search import _parsed, best_mcm, fit_mcm, is_repeat
+from bitlore.mcm.search import best_mcm, fit_mcm, is_repeat
 from bitlore.mcm.weights import weighted_rows
 
 N_RESAMPLES = 20
@@ -86,7 +86,7 @@ def assess_mcm(
     if n_resamples > _MOST_RESAMPLES:
         raise LimitError(f"n_resamples is over the limit of {_MOST_RESAMPLES:,}")
     n_threads, stream = optional_count("n_threads", n_threads), stream_seed(seed)
-    data, trials = split_trials(_parsed(X), blocks)
+    data, trials = split_trials(as_dataset(X).parsed(), blocks)
     model = best_mcm(data, n_threads=n_threads, progress=progress, **options)
     model._kind = kind_of(X)
     design = _design(data, trials, model, options)

@@ -11,7 +11,15 @@ from bitlore import _core
 from bitlore._base.errors import InputError
 from bitlore.data.codes import recode
 from bitlore.data.dataset import Dataset
-from bitlore.data.encoding import Coding, Rows, as_bits, as_states, learn_coding, state_places
+from bitlore.data.encoding import (
+    FIRST_ROWS,
+    Coding,
+    Rows,
+    as_bits,
+    as_states,
+    learn_coding,
+    state_places,
+)
 from bitlore.data.variables import Variables
 
 # Bits, or a byte for each cell.
@@ -19,8 +27,6 @@ Cells: TypeAlias = Rows | NDArray[np.uint8]
 
 GAP = MOST_STATES = 255
 _PLAIN_PAIRS = {(0, 1), (-1, 1)}
-# A table of measurements is refused by its first rows, before all its values are listed.
-_FIRST_ROWS = 2000
 
 
 def learn(
@@ -54,8 +60,8 @@ def _pairs(data: Dataset) -> Coding:
 
 
 def _own_states(data: Dataset) -> list[tuple[Any, ...]]:
-    is_long = data.array is not None and not data.is_sparse and len(data) > _FIRST_ROWS
-    for part in (data.take_rows(slice(_FIRST_ROWS)), data) if is_long else (data,):
+    is_long = data.array is not None and not data.is_sparse and len(data) > FIRST_ROWS
+    for part in (data.take_rows(slice(FIRST_ROWS)), data) if is_long else (data,):
         if min(part.cardinalities) > MOST_STATES:
             raise InputError(
                 f"every column has over {MOST_STATES} different values; put measurements into "

@@ -14,7 +14,6 @@ from bitlore._base.memory import check_memory
 from bitlore._base.running import running
 from bitlore._saving import SavedValue, to_bytes
 from bitlore.basis import Basis, ModularBasis
-from bitlore.data.categories import Categories
 from bitlore.data.converting import Table, as_dataset, match_columns
 from bitlore.data.dataset import Dataset
 from bitlore.data.variables import Variables
@@ -276,7 +275,7 @@ class MCM(Measures, SavedValue):
 
     def _matched(self, X: Table) -> tuple[Dataset, Dataset, list[int]]:
         """The model's columns of a table, the whole table, and where it has those columns."""
-        whole = X.parsed() if isinstance(X, Categories) else as_dataset(X)
+        whole = as_dataset(X).parsed()
         other_width = "the model has {wanted} columns, but the data has {found}"
         columns = match_columns(whole, self.variables.names, len(self.variables), other_width)
         is_same = columns == list(range(whole.shape[1]))
@@ -291,7 +290,7 @@ class MCM(Measures, SavedValue):
         return self._modular._forms.transform(cells, runner)
 
     def _rows(self, X: Table, weights: Weights, survey_weights: Weights) -> Rows:
-        data = X.parsed() if isinstance(X, Categories) else as_dataset(X)
+        data = as_dataset(X).parsed()
         data, counts = weighted_rows(data, weights, survey_weights, None)
         codes = coding.as_bytes(self._matched(data)[0], self.variables)
         return Rows(codes, self._outline.sizes, np.ones(len(data)) if counts is None else counts)

@@ -15,7 +15,6 @@ from bitlore._base.arguments import check_choice, number, optional_count
 from bitlore._base.errors import InputError, InputWarning
 from bitlore._base.running import ProgressOption, running
 from bitlore.basis import PRIORS, Basis, ModularBasis, best_basis
-from bitlore.data.categories import Categories
 from bitlore.data.converting import Table, as_dataset
 from bitlore.data.dataset import Dataset
 from bitlore.data.variables import Variable, Variables
@@ -86,7 +85,7 @@ def best_mcm(
     if not 0 <= (effort := number("effort", effort)) < math.inf:
         raise InputError(f"effort must be a finite number from 0 up, not {effort}")
     may_change = basis == "auto"
-    rows = weighted_rows(_parsed(X), weights, survey_weights, n_rows)
+    rows = weighted_rows(as_dataset(X).parsed(), weights, survey_weights, n_rows)
     is_in_basis = isinstance(initial, MCM) and initial._linear is not None
     if may_change and isinstance(initial, MCM) and is_in_basis and rows[0].codes.min() >= 0:
         basis = initial.basis
@@ -123,7 +122,7 @@ def fit_mcm(
     """
     if basis == "auto":
         raise InputError("given components need a given basis: 'original', 'best' or a Basis")
-    rows = weighted_rows(_parsed(X), weights, survey_weights, n_rows)
+    rows = weighted_rows(as_dataset(X).parsed(), weights, survey_weights, n_rows)
     job = _Job.of(*rows, basis, n_states, prior, missing, n_threads, False)
     return _remarked(job.run(job.partition(components, may_leave_out=False), None, kind_of(X)))
 
@@ -132,10 +131,6 @@ def _remarked(model: MCM) -> MCM:
     for note in () if is_repeat.get() else model.notes:
         warnings.warn(note, InputWarning, stacklevel=3)
     return model
-
-
-def _parsed(X: Table) -> Dataset:
-    return X.parsed() if isinstance(X, Categories) else as_dataset(X)
 
 
 @dataclass
